@@ -1,0 +1,22 @@
+"""Where people's heads are and where they face, from any camera."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from headpose_ros.errors import HeadPoseError
+from headpose_ros.perception.camera import Camera
+from headpose_ros.perception.head import Head
+from headpose_ros.perception.rotations import Transform
+from headpose_ros.perception.targets import Rectangle, Sphere
+
+if TYPE_CHECKING:
+    from headpose_ros.perception.tracker import HeadTracker
+
+__all__ = ["Camera", "Head", "HeadPoseError", "HeadTracker", "Rectangle", "Sphere", "Transform"]
+
+
+def __getattr__(name: str) -> Any:
+    """The tracker is imported late, so that `headpose doctor` runs where OpenCV does not."""
+    if name == "HeadTracker":
+        return importlib.import_module("headpose_ros.perception.tracker").HeadTracker
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,73 @@
+"""An ONNX model file, and what its metadata tells the runtime."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import io
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from headpose_ros.errors import HeadPoseError
+
+FORMAT_VERSION = 1
+INFO_KEY, REFERENCE_KEY = "headpose", "headpose_reference"
+BUNDLED = {"pose": "lwposr-fast.onnx", "detector": "detector.onnx"}
+_YUNET_OUTPUTS = {f"{part}_{stride}" for part in ("cls", "obj", "bbox") for stride in (8, 16, 32)}
+
+
+def bundled_model(kind: str) -> Path:
+    """Inside the package once installed; beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "trained_models"
+    return (installed if installed.is_dir() else package.parent / "trained_models") / BUNDLED[kind]
+
+
+@dataclass(frozen=True)
+class Model:
+    path: Path
+    graph: bytes
+    metadata: dict[str, str]
+    input_name: str
+    # A dimension that is free is not an int.
+    input_shape: list[Any]
+    output_names: list[str]
+
+    @cached_property
+    def info(self) -> dict[str, Any]:
+        if INFO_KEY not in self.metadata:
+            return {"kind": "yunet" if _YUNET_OUTPUTS.issubset(self.output_names) else "foreign"}
+        info = json.loads(self.metadata[INFO_KEY])
+        if info["format_version"] > FORMAT_VERSION:
+            raise HeadPoseError(f"{self.path} is from a newer release. Update headpose_ros.")
+        return info
+
+    @property
+    def kind(self) -> str:
+        return self.info["kind"]
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.graph).hexdigest()
+
+    @cached_property
+    def reference(self) -> tuple[np.ndarray, np.ndarray]:
+        """A batch of inputs, and the outputs that PyTorch gave for them at export."""
+        if REFERENCE_KEY not in self.metadata:
+            raise HeadPoseError(
+                f"{self.path.name} holds no reference outputs to check an engine against. "
+                "Use a model from `python -m training export`, or the CPU."
+            )
+        with np.load(io.BytesIO(base64.b64decode(self.metadata[REFERENCE_KEY]))) as arrays:
+            return arrays["inputs"], arrays["outputs"]
+
+
+def encode_reference(inputs: np.ndarray, outputs: np.ndarray) -> str:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, inputs=inputs, outputs=outputs)
+    return base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,51 @@
+"""Networks on the CPU."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from headpose_ros.errors import HeadPoseError
+from headpose_ros.inference.model import Model
+
+# Larger batches fall out of the processor's cache and gain nothing.
+LARGEST_BATCH = 8
+
+
+class CpuNetwork:
+    def __init__(self, path: str | Path, threads: int = 1) -> None:
+        path = Path(path).expanduser()
+        try:
+            graph = path.read_bytes()
+        except OSError as error:
+            raise HeadPoseError(
+                f"Cannot read the model {path}: {error.strerror}. Give the path of an ONNX file."
+            ) from None
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        # Spinning workers would burn a core between frames.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            first = self._session.get_inputs()[0]
+        except Exception:  # ONNX Runtime's errors share no base class.
+            raise HeadPoseError(
+                f"{path} is not a whole ONNX model. Copy it again, or make one with "
+                "`python -m training export`."
+            ) from None
+        metadata = dict(self._session.get_modelmeta().custom_metadata_map)
+        outputs = [output.name for output in self._session.get_outputs()]
+        self.model = Model(path, graph, metadata, first.name, first.shape, outputs)
+        size = tuple(first.shape[2:])
+        self.fixed_size = size if all(isinstance(side, int) for side in size) else None
+
+    def run(self, batch: np.ndarray) -> list[np.ndarray]:
+        if len(batch) <= LARGEST_BATCH:
+            return self._session.run(self.model.output_names, {self.model.input_name: batch})
+        parts = [
+            self.run(batch[i : i + LARGEST_BATCH]) for i in range(0, len(batch), LARGEST_BATCH)
+        ]
+        return [np.concatenate(outputs) for outputs in zip(*parts)]

@@ -1,0 +1,105 @@
+"""Turns the detector's boxes into heads. The pose network has the last word on each."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from headpose_ros.perception import rotations
+from headpose_ros.perception.camera import Camera
+from headpose_ros.perception.detector import Detector
+from headpose_ros.perception.frame import Frame
+from headpose_ros.perception.pose import PoseEstimator, Sighting
+from headpose_ros.perception.view import View, aim_at_box
+from headpose_ros.settings import TrackerSettings
+
+# A new face's crop is settled when it is within this many sides of the ideal one.
+SETTLED = 0.06
+# A new head's evidence weighs the two networks' logits.
+DETECTOR_WEIGHT, POSE_WEIGHT, OFFSET = 1.6, 0.6, -1.0
+# A place that was no face is not checked again for this long, unless it looks more like one.
+REJECTION_SECONDS = 2.0
+REJECTION_MARGIN = 0.4
+# Boxes checked beyond `max_faces`, since some of them will be no face.
+SPARE_BOXES = 8
+
+
+class _Rejection(NamedTuple):
+    view: View
+    evidence: float
+    until: float
+
+
+def _same_place(a: View, b: View) -> bool:
+    near = rotations.angle_between(a.direction, b.direction) < 0.3 * max(a.side, b.side)
+    return near and 0.6 < a.side / b.side < 1.7
+
+
+def is_visible(sighting: Sighting, camera: Camera) -> bool:
+    """The edge's repeated pixels can look like a face, so part of the head must be inside."""
+    u, v = camera.project(*sighting.centre)
+    margin = 0.5 * camera.fx / math.hypot(*sighting.centre)
+    return -margin < u < camera.width + margin and -margin < v < camera.height + margin
+
+
+def distinct(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
+    """Drops each sighting that shows the same head as a known or a surer one."""
+    kept = list(known)
+    for sighting in sorted(sightings, key=lambda sighting: -sighting.evidence):
+        if not any(map(sighting.overlaps, kept)):
+            kept.append(sighting)
+    return kept[len(known) :]
+
+
+class Finder:
+    def __init__(self, detector: Detector, pose: PoseEstimator) -> None:
+        self.detector, self.pose = detector, pose
+        self._rejections: list[_Rejection] = []
+
+    def forget(self) -> None:
+        self._rejections = []
+
+    def find(
+        self,
+        frame: Frame,
+        camera: Camera,
+        settings: TrackerSettings,
+        known: list[Sighting],
+        now: float | None = None,
+    ) -> list[Sighting]:
+        """Heads other than `known`. Rejected places are remembered only when `now` is given."""
+        boxes = self.detector.detect(frame, settings.min_face_size, settings.rotation // 90)
+        if now is not None:
+            self._rejections = [place for place in self._rejections if place.until > now]
+        rejections = [] if now is None else self._rejections
+        proposals = []
+        for *box, evidence in boxes.tolist():
+            view = aim_at_box(box, self.pose.framing.box_sides, camera, settings.mount)
+            rejected = any(
+                evidence < place.evidence + REJECTION_MARGIN and _same_place(view, place.view)
+                for place in rejections
+            )
+            if not rejected and not any(_covers(sighting, view) for sighting in known):
+                proposals.append((view, evidence))
+        # In a crowd the nearest faces come first, but never a large doubt before a sure face.
+        proposals.sort(key=lambda proposal: (proposal[1] < 0, -proposal[0].side))
+        del proposals[max(settings.max_faces - len(known), 0) + SPARE_BOXES :]
+
+        views = [view for view, _ in proposals]
+        sightings = self.pose.settle(frame, camera, views, settings.mount, SETTLED)
+        found = []
+        for (view, evidence), sighting in zip(proposals, sightings):
+            sighting.evidence = (
+                DETECTOR_WEIGHT * evidence + POSE_WEIGHT * sighting.evidence + OFFSET
+            )
+            if sighting.evidence > settings.least_evidence and is_visible(sighting, camera):
+                found.append(sighting)
+            elif now is not None and evidence < 0:
+                self._rejections.append(_Rejection(view, evidence, now + REJECTION_SECONDS))
+        return distinct(found, known)
+
+
+def _covers(sighting: Sighting, view: View) -> bool:
+    return rotations.angle_between(sighting.centre, view.direction) < 1 / math.hypot(
+        *sighting.centre
+    )

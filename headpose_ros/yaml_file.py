@@ -1,0 +1,42 @@
+"""Reads users' YAML files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from headpose_ros.errors import HeadPoseError
+
+LARGEST_FILE = 1 << 20
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        """Left alone, PyYAML lets a repeated key silently replace the first."""
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"'{key.value}' is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise HeadPoseError(f"{path} is over 1 MB, too large for settings. Check the path.")
+        documents = [part for part in yaml.load_all(path.read_bytes(), _Loader) if part is not None]
+    except OSError as error:
+        raise HeadPoseError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise HeadPoseError(f"{path}{line}: {error.problem}. Correct the YAML.") from None
+    except (yaml.YAMLError, RecursionError):
+        raise HeadPoseError(f"{path} is not YAML text. Save it as UTF-8.") from None
+    if len(documents) != 1 or not isinstance(documents[0], dict):
+        raise HeadPoseError(f"{path} does not hold one set of 'name: value' lines. Check the path.")
+    return documents[0]

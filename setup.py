@@ -1,0 +1,63 @@
+"""One ament_python package that pip also installs. Humble's setuptools reads no [project] table."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "headpose_ros"
+ROS = [
+    "ros-jazzy-rclpy[fastrtps]",
+    *(f"ros-jazzy-{name}-msgs" for name in ("sensor", "geometry", "visualization", "diagnostic")),
+    "ros-jazzy-std-srvs",
+]
+TRAIN = ["matplotlib", "onnx", "safetensors", "scipy"]
+# Builds the message packages that the wheels lack.
+MESSAGE_TOOLS = [
+    *(
+        f"ros-jazzy-ament-cmake{part}"
+        for part in ("", "-ros", "-include-directories", "-gmock", "-gtest", "-pytest")
+    ),
+    *(f"ros-jazzy-rosidl-{name}-generators" for name in ("default", "core")),
+    "ros-jazzy-ament-package",
+    "ros-jazzy-python-cmake-module",
+    "colcon-common-extensions",
+    "empy<4",
+]
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Where people's heads are and where they face, from any camera",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=[*find_packages(include=[NAME, f"{NAME}.*"]), f"{NAME}.trained_models"],
+    package_dir={f"{NAME}.trained_models": "trained_models"},
+    package_data={NAME: ["py.typed"], f"{NAME}.trained_models": ["*.onnx", "MODEL_CARD.md"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "click>=8",
+        "mcap",
+        "numpy>=1.21",
+        "onnxruntime>=1.16",
+        "opencv-python-headless>=4.5.4",
+        "pillow>=9",
+        "pyyaml",
+        "rosbags>=0.11",
+        "scikit-image",
+        "tqdm",
+    ],
+    extras_require={
+        "ros": ROS,
+        "train": [*TRAIN, "torch==2.13.0"],
+        # In place of [train]: timm needs torchvision, which needs this torch.
+        "timm": [*TRAIN, "timm", "torch==2.14.1", "torchvision==0.29.1"],
+        "dev": [*MESSAGE_TOOLS, "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML"],
+    },
+    entry_points={"console_scripts": [f"headpose = {NAME}.cli.main:main"]},
+    zip_safe=False,
+)
