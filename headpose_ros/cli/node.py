@@ -1,0 +1,20 @@
+"""`headpose node`."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from headpose_ros.cli.reporting import needing_ros
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+@click.argument("ros_arguments", nargs=-1, type=click.UNPROCESSED, metavar="[--ros-args ...]")
+def command(ros_arguments: tuple[str, ...]) -> None:
+    """Runs the ROS 2 node. For example: headpose node --ros-args -p source:=0"""
+    if ros_arguments and ros_arguments[0] != "--ros-args":
+        raise click.UsageError("Put --ros-args first, as in: headpose node --ros-args -p source:=0")
+    with needing_ros():
+        from headpose_ros.ros.main import run
+    sys.exit(run(ros_arguments))

@@ -1,0 +1,48 @@
+"""What the builders of messages work from.
+
+They fill in blank messages by attribute, so the same code serves rclpy and bag files.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from headpose_ros.perception.head import Head
+from headpose_ros.perception.rotations import Transform
+from headpose_ros.settings import TrackerSettings
+
+# Makes a blank message of a type such as "geometry_msgs/Pose".
+New = Callable[[str], Any]
+
+
+class Result(NamedTuple):
+    """One frame's heads, the primary one first, and the face id of each."""
+
+    header: Any
+    heads: list[Head]
+    face_ids: list[str]
+    view_frame: str
+    settings: TrackerSettings
+
+
+def set_xyz(message: Any, values: Sequence[float]) -> None:
+    message.x, message.y, message.z = values
+
+
+def set_xyzw(message: Any, values: Sequence[float]) -> None:
+    message.x, message.y, message.z, message.w = values
+
+
+def set_pose(pose: Any, head: Head) -> None:
+    set_xyz(pose.position, head.position.tolist())
+    set_xyzw(pose.orientation, head.orientation.tolist())
+
+
+def head_centre(head: Head) -> Sequence[float]:
+    """The middle of the skull, which lies behind the eyes."""
+    return Transform(head.position.tolist(), head.orientation.tolist()).apply((-0.075, 0.0, -0.005))
+
+
+# An adult's head along the face frame's axes, in metres.
+HEAD_SIZE = (0.19, 0.155, 0.23)

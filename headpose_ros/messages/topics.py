@@ -1,0 +1,102 @@
+"""The output topics, and the message that each gets for a frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from headpose_ros.messages.markers import Markers
+from headpose_ros.messages.result import (
+    HEAD_SIZE,
+    New,
+    Result,
+    head_centre,
+    set_pose,
+    set_xyz,
+    set_xyzw,
+)
+from headpose_ros.perception import rotations
+from headpose_ros.perception.rotations import ZERO, Quaternion
+from headpose_ros.perception.targets import NONE
+
+# An optical frame (z forward, x right) in a body frame (x forward, z up), and the reverse.
+OPTICAL_IN_BODY: Quaternion = (-0.5, 0.5, -0.5, 0.5)
+BODY_IN_OPTICAL = rotations.inverse(OPTICAL_IN_BODY)
+TF = "/tf"
+
+# Fills in a blank message. False means that nothing is to be published.
+Fill = Callable[[Any, Result, New], bool | None]
+
+
+def _primary(message: Any, result: Result, new: New) -> bool:
+    message.header = result.header
+    if result.heads:
+        set_pose(message.pose, result.heads[0])
+    return bool(result.heads)
+
+
+def _attention(message: Any, result: Result, new: New) -> None:
+    message.data = result.heads[0].attention if result.heads else NONE
+
+
+def _target(message: Any, result: Result, new: New) -> None:
+    message.data = result.heads[0].target if result.heads else NONE
+
+
+def _poses(message: Any, result: Result, new: New) -> None:
+    message.header = result.header
+    for head in result.heads:
+        message.poses.append(new("geometry_msgs/Pose"))
+        set_pose(message.poses[-1], head)
+
+
+def _faces(message: Any, result: Result, new: New) -> None:
+    message.header = result.header
+    for head, face_id in zip(result.heads, result.face_ids):
+        detection = new("vision_msgs/Detection3D")
+        detection.header, detection.id = result.header, face_id
+        set_xyz(detection.bbox.center.position, head_centre(head))
+        set_xyzw(detection.bbox.center.orientation, head.orientation.tolist())
+        set_xyz(detection.bbox.size, HEAD_SIZE)
+        attention, target = (new("vision_msgs/ObjectHypothesisWithPose") for _ in range(2))
+        attention.hypothesis.class_id = head.attention
+        attention.hypothesis.score = head.attention_scores[head.attention]
+        set_pose(attention.pose.pose, head)
+        attention.pose.covariance = head.covariance.ravel()
+        target.hypothesis.class_id, target.hypothesis.score = head.target, head.target_score
+        target.pose = attention.pose
+        detection.results = [attention, target]
+        message.detections.append(detection)
+
+
+def _transforms(message: Any, result: Result, new: New) -> None:
+    """Only ever children of the camera's frame, which on a robot already has a parent."""
+    camera = result.header.frame_id
+    upright = rotations.multiply(result.settings.mount, BODY_IN_OPTICAL)
+    links: list[tuple] = [(camera, result.view_frame, ZERO, upright)]
+    for head, face_id in zip(result.heads, result.face_ids):
+        links.append((camera, f"face_{face_id}", head.position.tolist(), head.orientation.tolist()))
+        links.append((f"face_{face_id}", f"gaze_{face_id}", ZERO, OPTICAL_IN_BODY))
+    for parent, child, translation, rotation in links:
+        link = new("geometry_msgs/TransformStamped")
+        link.header.stamp, link.header.frame_id, link.child_frame_id = (
+            result.header.stamp,
+            parent,
+            child,
+        )
+        set_xyz(link.transform.translation, translation)
+        set_xyzw(link.transform.rotation, rotation)
+        message.transforms.append(link)
+
+
+def output_topics() -> dict[str, tuple[str, Fill]]:
+    """By name, each topic's type and filler. The most wanted come first, and go out first."""
+    return {
+        "head_pose": ("geometry_msgs/PoseStamped", _primary),
+        "head_pose/attention": ("std_msgs/String", _attention),
+        "head_pose/target": ("std_msgs/String", _target),
+        TF: ("tf2_msgs/TFMessage", _transforms),
+        "head_pose/faces": ("vision_msgs/Detection3DArray", _faces),
+        "head_pose/poses": ("geometry_msgs/PoseArray", _poses),
+        "head_pose/markers": ("visualization_msgs/MarkerArray", Markers().fill),
+    }

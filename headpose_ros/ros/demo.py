@@ -1,0 +1,95 @@
+"""The demo's own end of DDS: it publishes frames to a node in another process, and listens."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import rclpy
+from geometry_msgs.msg import PoseStamped
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header, String
+
+from headpose_ros.errors import HeadPoseError
+from headpose_ros.perception.encodings import frame_from_image
+from headpose_ros.ros.images import image_message
+
+START_SECONDS, ANSWER_SECONDS = 60.0, 5.0
+
+
+class Exchange:
+    def __init__(self, node: Node, process: subprocess.Popen) -> None:
+        self._node, self._process = node, process
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        self._received: dict[str, Any] = {}
+        self._publisher = node.create_publisher(Image, "image_raw", 1)
+        self._topics = {
+            "head_pose": PoseStamped,
+            "head_pose/attention": String,
+            "head_pose/image": Image,
+        }
+        for topic, kind in self._topics.items():
+            node.create_subscription(kind, topic, self._keeper(topic), 10)
+        if not self._wait(self._connected, START_SECONDS):
+            raise HeadPoseError(
+                "The node was not found over DDS. Check that loopback is up and allowed."
+            )
+        # The node learns of our subscriptions a moment after we learn of its publishers.
+        self._wait(lambda: False, 0.3)
+
+    def _keeper(self, topic: str) -> Callable[[Any], None]:
+        return lambda message: self._received.update({topic: message})
+
+    def _connected(self) -> bool:
+        return self._publisher.get_subscription_count() and all(
+            map(self._node.count_publishers, self._topics)
+        )
+
+    def _wait(self, done: Callable[[], bool], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not done() and time.monotonic() < deadline:
+            if self._process.poll() is not None:
+                raise HeadPoseError("The node has stopped. Its own message is above.")
+            self._executor.spin_once(timeout_sec=0.05)
+        return done()
+
+    def _answered(self) -> bool:
+        attention = self._received.get("head_pose/attention")
+        has_pose = attention and (attention.data == "none" or "head_pose" in self._received)
+        return bool(has_pose) and "head_pose/image" in self._received
+
+    def send(self, bgr: np.ndarray) -> tuple[PoseStamped | None, str, np.ndarray]:
+        """The pose, class and annotated image that the node publishes for one frame."""
+        self._received.clear()
+        header = Header(
+            stamp=self._node.get_clock().now().to_msg(), frame_id="camera_optical_frame"
+        )
+        self._publisher.publish(image_message(bgr, header))
+        if not self._wait(self._answered, ANSWER_SECONDS):
+            raise HeadPoseError("The node did not answer a frame. Run `headpose doctor`.")
+        image = frame_from_image(self._received["head_pose/image"]).bgr
+        return self._received.get("head_pose"), self._received["head_pose/attention"].data, image
+
+
+@contextmanager
+def exchange_with_node() -> Iterator[Exchange]:
+    # On the CPU: a demo should not start a build of minutes that it will not see the end of.
+    command = [sys.executable, "-m", "headpose_ros", "node", "--ros-args", "-p", "backend:=cpu"]
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    with subprocess.Popen(command) as process:
+        node = Node("headpose_demo")
+        try:
+            yield Exchange(node, process)
+        finally:
+            process.terminate()
+            node.destroy_node()
+            rclpy.shutdown()

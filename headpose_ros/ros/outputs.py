@@ -1,0 +1,64 @@
+"""Publishes a frame's heads. A message is only built while someone subscribes to it."""
+
+from __future__ import annotations
+
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+
+from headpose_ros.drawing import annotated
+from headpose_ros.messages.result import Result
+from headpose_ros.messages.topics import TF, output_topics
+from headpose_ros.perception.camera import Camera
+from headpose_ros.perception.frame import Frame
+from headpose_ros.ros.hri import HRI_TYPE, HriOutputs
+from headpose_ros.ros.images import image_message
+from headpose_ros.ros.types import message_class, new
+
+
+class Outputs:
+    def __init__(self, node: Node, ros4hri: bool) -> None:
+        self._node = node
+        self._topics = []
+        missing = {}
+        for topic, (kind, fill) in output_topics().items():
+            if message_class(kind):
+                publisher = node.create_publisher(
+                    message_class(kind), topic, 100 if topic == TF else 10
+                )
+                self._topics.append((topic, publisher, kind, fill))
+            else:
+                missing[topic] = kind
+        self._image = node.create_publisher(Image, "head_pose/image", 2)
+        self._hri = HriOutputs(node) if ros4hri and message_class(HRI_TYPE) else None
+        if ros4hri and not self._hri:
+            missing["/humans/faces"] = HRI_TYPE
+        if missing:
+            needs = ", ".join(
+                f"{topic} (needs {kind.partition('/')[0]})" for topic, kind in missing.items()
+            )
+            node.get_logger().warning(
+                f"These outputs are off until their package is installed: {needs}."
+            )
+
+    def publish(self, result: Result, with_tf: bool) -> None:
+        for topic, publisher, kind, fill in self._topics:
+            if publisher.get_subscription_count() and (with_tf or topic != TF):
+                message = new(kind)
+                if fill(message, result, new) is not False:
+                    publisher.publish(message)
+        if self._hri:
+            self._hri.publish_tracked(result)
+
+    def publish_pictures(self, result: Result, frame: Frame, camera: Camera) -> None:
+        if self._hri:
+            self._hri.publish_faces(result, frame)
+        if self._image.get_subscription_count():
+            self._image.publish(
+                image_message(annotated(frame.bgr, result.heads, camera), result.header)
+            )
+
+    def close(self) -> None:
+        for publisher in (self._image, *(publisher for _, publisher, _, _ in self._topics)):
+            self._node.destroy_publisher(publisher)
+        if self._hri:
+            self._hri.close()
