@@ -1,0 +1,109 @@
+"""`python -m training evaluate`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+
+from headpose_ros import HeadPoseError, HeadTracker
+from headpose_ros.files import atomic_path
+from training.commands.models import models_by_role
+from training.commands.options import SeveralValues, data_option, models_argument
+from training.data.labels import SPLITS, Labels
+from training.data.pack import Pack
+from training.evaluation import classes, detection, pose
+from training.evaluation.hardships import HARDSHIPS
+
+Table = dict[str, dict[str, float]]
+
+
+@click.command(cls=SeveralValues)
+@models_argument
+@data_option
+@click.option(
+    "--split",
+    type=click.Choice([*SPLITS, "all"]),
+    help="Default: the pack's test rows, else its val rows, else all.",
+)
+@click.option(
+    "--protocol",
+    type=click.Choice(["1", "2"]),
+    help="1: a whole set that training never saw. 2: only a set's held-out videos.",
+)
+@click.option("--hard", is_flag=True, help="Also small, dim, blurred, covered and rolled versions.")
+@click.option("--worst", type=Path, help="Write a PNG of the largest errors.")
+@click.option("--json", "json_path", type=Path, help="Write the figures as JSON.")
+def evaluate(
+    models: tuple[Path, ...],
+    data: tuple[Path, ...],
+    split: str | None,
+    protocol: str | None,
+    hard: bool,
+    worst: Path | None,
+    json_path: Path | None,
+) -> None:
+    """Measures MODELS (ONNX files or exported runs; the bundled ones by default) on packs."""
+    if protocol and split:
+        raise HeadPoseError("--protocol chooses the split. Give only one of the two.")
+    roles = models_by_role(models)
+    classifier = roles.pop("attention_model", None)
+    tracker = HeadTracker(backend="cpu", **roles)
+    report: dict[str, Table] = {}
+    for pack in map(Pack, data):
+        chosen = {"1": "all", "2": "test", None: split}[protocol] or _held_out(pack.labels)
+        labels = pack.labels if chosen == "all" else pack.labels.split(chosen)
+        if not len(labels):
+            raise HeadPoseError(f"{pack.path} has no '{chosen}' rows. Choose another --split.")
+        if classifier and pack.labels.has("coarse"):
+            table = classes.figures(classifier, pack, None if chosen == "all" else chosen)
+        elif pack.has_poses:
+            sheet = worst and (
+                worst.with_stem(f"{worst.stem}-{pack.path.stem}") if data[1:] else worst
+            )
+            table = _pose_table(tracker, pack, labels, hard, sheet)
+        elif pack.is_scenes:
+            table = {"all": detection.figures(tracker, pack, labels)}
+        else:
+            raise HeadPoseError(f"{pack.path} has only classes. Name a classifier to measure.")
+        report[str(pack.path)] = table
+        _print(f"{pack.path.name} ({chosen})", table)
+    if json_path:
+        with atomic_path(json_path) as partial:
+            partial.write_text(json.dumps(report, indent=2))
+
+
+def _held_out(labels: Labels) -> str:
+    return next((split for split in ("test", "val") if len(labels.split(split))), "all")
+
+
+def _pose_table(
+    tracker: HeadTracker, pack: Pack, labels: Labels, hard: bool, worst: Path | None
+) -> Table:
+    if hard and np.isnan(labels.numbers("eye_span")).any():
+        raise HeadPoseError(f"--hard needs eye points, which {pack.path} lacks. Leave it out.")
+    results = pose.run(tracker, pose.labelled_faces(pack, labels))
+    table = pose.breakdown(results)
+    if worst and results.heads:
+        with atomic_path(worst) as partial:
+            partial.write_bytes(cv2.imencode(".png", pose.worst_cases(results))[1].tobytes())
+    for name, hardship in HARDSHIPS.items() if hard else ():
+        random = np.random.default_rng(0)
+        faces = (hardship(face, random) for face in pose.labelled_faces(pack, labels))
+        table[name] = pose.figures(pose.run(tracker, faces))
+    return table
+
+
+def _print(title: str, table: Table) -> None:
+    columns = list(max(table.values(), key=len))
+    first = max(map(len, [title, *table]))
+    click.echo(title.ljust(first) + "".join(f"  {column:>6}" for column in columns))
+    for name, row in table.items():
+        cells = (f"{v:.2f}" if isinstance(v, float) else str(v) for v in row.values())
+        click.echo(
+            name.ljust(first) + "".join(f"  {c:>{max(6, len(k))}}" for k, c in zip(columns, cells))
+        )
+    click.echo()

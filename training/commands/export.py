@@ -1,0 +1,30 @@
+"""`python -m training export` and `python -m training engine`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from headpose_ros.cli.engine import build_engines
+from training.checkpoint import Checkpoint
+from training.commands.models import onnx_files
+from training.commands.options import EXISTING, models_argument
+from training.export import export as export_checkpoint
+
+
+@click.command()
+@click.argument("run", type=EXISTING)
+def export(run: Path) -> None:
+    """Writes the ONNX model of RUN (a folder or a checkpoint) beside it, checked against PyTorch."""
+    checkpoint = Checkpoint.load(run)
+    path = run / f"{checkpoint.settings.preset}.onnx" if run.is_dir() else run.with_suffix(".onnx")
+    deviation = export_checkpoint(checkpoint, path)
+    click.echo(f"Wrote {path}, {deviation}.")
+
+
+@click.command()
+@models_argument
+def engine(models: tuple[Path, ...]) -> None:
+    """Builds and checks TensorRT engines for MODELS (the bundled ones by default)."""
+    build_engines(onnx_files(models))

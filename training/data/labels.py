@@ -1,0 +1,126 @@
+"""Reads a pack's labels.csv, also as a spreadsheet saves it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from headpose_ros.errors import HeadPoseError
+
+BOX = ("x0", "y0", "x1", "y1")
+EYES = ("eye_x", "eye_y", "eye_span")
+ANGLES = ("yaw", "pitch", "roll")
+NUMBERS = (*BOX, *EYES, *ANGLES, "teacher_sigma", "ignore")
+SPLITS = ("train", "val", "test")
+_FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+# The header is the first line with a cell that says "file"; what stands beside it separates cells.
+_HEADER = re.compile(r'(?:^|(?<=[,;\t|])) *"?file"? *(?:[,;\t|]|$)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One array a column. An empty cell is NaN among numbers and "" among words."""
+
+    columns: dict[str, np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.columns["file"])
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.columns for name in names)
+
+    def numbers(self, *names: str) -> np.ndarray:
+        """A row of the named columns for each label; NaN where a column is absent."""
+        absent = np.full(len(self), np.nan)
+        return np.stack([self.columns.get(name, absent) for name in names], axis=1)
+
+    def words(self, name: str) -> np.ndarray:
+        return self.columns.get(name, np.full(len(self), ""))
+
+    def where(self, chosen: np.ndarray) -> Labels:
+        return Labels({name: values[chosen] for name, values in self.columns.items()})
+
+    def split(self, name: str) -> Labels:
+        """Rows with no split count as `train`."""
+        splits = self.words("split")
+        return self.where((splits == name) | ((splits == "") & (name == "train")))
+
+    def by_file(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, name in enumerate(self.columns["file"].tolist()):
+            rows.setdefault(name, []).append(row)
+        return rows
+
+
+def parse_labels(data: bytes, origin: str) -> Labels:
+    try:
+        lines = io.StringIO(data.decode("utf-8-sig"), newline=None).readlines()
+    except UnicodeDecodeError:
+        raise HeadPoseError(f"{origin} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    start = next((index for index, line in enumerate(lines) if _HEADER.search(line)), None)
+    if start is None:
+        raise HeadPoseError(f"{origin} has no header row with a 'file' column. Add one.")
+    separator = max(",;\t|", key=lines[start].count)
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    names = [re.sub(r"[\s-]+", "_", name.strip().lower()) for name in next(reader)]
+    twice = {name for name in names if name and names.count(name) > 1}
+    if twice:
+        raise HeadPoseError(f"{origin} has the column '{min(twice)}' twice. Keep one.")
+    rows = []
+    for cells in reader:
+        if any(cell.strip() for cell in cells):
+            try:
+                rows.append(_parse_row(names, cells))
+            except HeadPoseError as error:
+                raise HeadPoseError(f"{origin}, line {start + reader.line_num}: {error}") from None
+    if not rows:
+        raise HeadPoseError(f"{origin} has no rows under its header. Add a row for each face.")
+    return Labels({name: np.array([row[name] for row in rows]) for name in names if name})
+
+
+def _parse_row(names: list[str], cells: list[str]) -> dict:
+    if any(cell.strip() for cell in cells[len(names) :]):
+        raise HeadPoseError("it has more cells than the header. Write decimals with a point.")
+    row: dict = dict.fromkeys(names, "") | {n: c.strip() for n, c in zip(names, cells)}
+    if not row["file"]:
+        raise HeadPoseError("'file' is empty. Name the picture, or delete the row.")
+    row["file"] = row["file"].replace("\\", "/")
+    for name in {"split", "coarse"} & row.keys():
+        row[name] = row[name].lower()
+    if row.get("split") and row["split"] not in SPLITS:
+        raise HeadPoseError(f"split is '{row['split']}'. Use one of {', '.join(SPLITS)}.")
+    for name in NUMBERS:
+        if name in row:
+            row[name] = _parse_number(name, row[name])
+    for group in (BOX, EYES, ANGLES):
+        empty = [name for name in group if math.isnan(row.get(name, math.nan))]
+        if empty and (len(empty) < len(group) or (group is ANGLES and "yaw" in row)):
+            raise HeadPoseError(f"'{empty[0]}' is missing. Give all of {', '.join(group)}.")
+    # WIDER FACE has boxes of no size, which only a pose cannot be learned from.
+    least = 1 if "yaw" in row else 0
+    if min(row.get("x1", 1) - row.get("x0", 0), row.get("y1", 1) - row.get("y0", 0)) < least:
+        raise HeadPoseError("the box is empty. x1 and y1 are its far corner, not its size.")
+    if row.get("eye_span", 1) <= 0:
+        raise HeadPoseError("eye_span is not above 0. Give the pupil distance in pixels.")
+    return row
+
+
+def _parse_number(name: str, text: str) -> float:
+    if not text:
+        return math.nan
+    if name == "ignore":
+        text = _FLAGS.get(text.lower(), text)
+    if re.fullmatch(r"[1-9]\d?,\d{3}", text):
+        raise HeadPoseError(f"{name} is '{text}', which reads two ways. Write it with no comma.")
+    try:
+        value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise HeadPoseError(f"{name} is '{text}'. Write a plain number.")
+    return value

@@ -1,0 +1,61 @@
+"""Detection figures, through `HeadTracker.estimate`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from headpose_ros import HeadTracker
+from training.data.labels import BOX, Labels
+from training.data.pack import Pack
+
+MATCHING_IOU = 0.4
+# Heads are collected down to this confidence, to draw the whole curve.
+LEAST_CONFIDENCE = 0.02
+
+
+def overlaps(box: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Intersection over union."""
+    shared = (np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2])).clip(0).prod(1)
+    return shared / ((box[2:] - box[:2]).prod() + (boxes[:, 2:] - boxes[:, :2]).prod(1) - shared)
+
+
+def judge(boxes: list[np.ndarray], truth: np.ndarray, wanted: np.ndarray) -> list[bool | None]:
+    """For boxes in order of confidence: a hit, a false hit, or None on a face that is ignored."""
+    verdicts: list[bool | None] = []
+    claimed = np.zeros(len(truth), bool)
+    for box in boxes:
+        overlap = overlaps(box, truth)
+        best = overlap.argmax() if len(truth) else None
+        if best is None or overlap[best] < MATCHING_IOU or claimed[best]:
+            verdicts.append(False)
+        else:
+            claimed[best] = wanted[best]
+            verdicts.append(True if wanted[best] else None)
+    return verdicts
+
+
+def figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, float]:
+    """Faces under `min_face_size` are ignored. Shares are in percent."""
+    default = tracker.settings.min_confidence
+    tracker.configure(min_confidence=LEAST_CONFIDENCE)
+    scored, faces, photos, spoiled = [], 0, 0, 0
+    for image, rows in pack.photos(None, 3, labels):
+        table = rows.numbers(*BOX, "ignore")
+        table = table[~np.isnan(table[:, 0])]
+        tall = table[:, 3] - table[:, 1] >= tracker.settings.min_face_size * image.shape[1]
+        wanted = tall & (table[:, 4] != 1)
+        heads = sorted(tracker.estimate(image), key=lambda head: -head.confidence)
+        verdicts = judge([np.array(head.box) for head in heads], table[:, :4], wanted)
+        judged = [(head.confidence, hit) for head, hit in zip(heads, verdicts) if hit is not None]
+        scored += judged
+        faces, photos = faces + int(wanted.sum()), photos + 1
+        spoiled += any(confidence > default and not hit for confidence, hit in judged)
+    tracker.configure(min_confidence=default)
+
+    confidence, hit = np.array(sorted(scored, reverse=True), float).reshape(-1, 2).T
+    false_so_far, reported = np.cumsum(1 - hit), confidence > default
+    summary: dict[str, float] = {"photos": photos, "faces": faces}
+    if faces:
+        summary["recall at 0.1"] = 100 * hit[false_so_far <= 0.1 * photos].sum() / faces
+        summary["recall"] = 100 * hit[reported].sum() / faces
+    return summary | {"false hits": int((1 - hit[reported]).sum()), "in photos": spoiled}

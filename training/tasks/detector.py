@@ -1,0 +1,115 @@
+"""Training the face detector: batches, targets and losses."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from headpose_ros.errors import HeadPoseError
+from training.data.degrade import degrade_scenes
+from training.data.pack import Pack
+from training.data.scenes import VIEW_SIZE, Place, Portraits, Scenes
+from training.settings import Settings
+from training.tasks.task import Inputs, mixed_precision
+
+STRIDE = 8
+CELLS = VIEW_SIZE // STRIDE
+# Faces outside these heights are left to another scale: neither rewarded nor punished.
+LEARNED_HEIGHTS = (13.0, 125.0)
+_CENTRES = np.arange(CELLS) * STRIDE + (STRIDE - 1) / 2
+
+
+def cell_targets(boxes: np.ndarray) -> np.ndarray:
+    """For each cell: its weight as a face, its weight as background, and the box it should give."""
+    targets = np.zeros((6, CELLS, CELLS), np.float32)
+    targets[1] = 1
+    if not len(boxes):
+        return targets
+    dx, dy = boxes[:, :1] - _CENTRES, boxes[:, 1:2] - _CENTRES
+    radii = np.maximum(0.2 * boxes[:, 2:4], 0.78 * STRIDE)
+    distance = ((dx / radii[:, :1]) ** 2)[:, None, :] + ((dy / radii[:, 1:]) ** 2)[:, :, None]
+    inside = (np.abs(boxes[:, :2] - VIEW_SIZE / 2) < VIEW_SIZE / 2).all(axis=1)
+    sized = (boxes[:, 3] > LEARNED_HEIGHTS[0]) & (boxes[:, 3] < LEARNED_HEIGHTS[1])
+    learned = inside & sized & (boxes[:, 4] == 0)
+    owner, nearest = distance.argmin(axis=0), distance.min(axis=0)
+    positive = (nearest < 1) & learned[owner]
+    targets[0] = (
+        positive / np.sqrt(np.bincount(owner[positive], minlength=len(boxes)).clip(1))[owner]
+    )
+    targets[1] = np.clip((nearest - 1.5) / 4, 0, 1)
+    cells = np.arange(CELLS)
+    targets[2], targets[3] = dx[owner, cells] / STRIDE, dy[owner, cells[:, None]] / STRIDE
+    targets[4:] = np.log(boxes[:, 2:4] / STRIDE).T[:, owner]
+    return targets
+
+
+def _losses(outputs: Tensor, targets: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+    """Focal and box losses, and how much of the background loss each view caused."""
+    logits, face, background = outputs[:, 0], targets[:, 0], targets[:, 1]
+    score, total = logits.sigmoid(), face.sum().clamp(min=1)
+    missed = face * (1 - score).square() * functional.softplus(-logits)
+    false = (background * score.square() * functional.softplus(logits)).sum(dim=(1, 2))
+    offsets = (outputs[:, 1:3] - targets[:, 2:4]).abs() / targets[:, 4:].exp()
+    box = 2 * offsets.sum(dim=1) + (outputs[:, 3:] - targets[:, 4:]).abs().sum(dim=1)
+    losses = {"missed": missed.sum(), "false": false.sum(), "box": 0.5 * (box * face).sum()}
+    return {name: loss / total for name, loss in losses.items()}, false.detach()
+
+
+class DetectorTask:
+    def __init__(self, settings: Settings, inputs: Inputs) -> None:
+        self.batch_size, self.device = settings.recipe.batch_size, inputs.device
+        packs = [Pack(path) for path in inputs.data]
+        scenes = [pack for pack in packs if pack.is_scenes]
+        self.scenes = Scenes(scenes, "train", inputs.scratch)
+        if not self.scenes.faces:
+            raise HeadPoseError("No training photo has a boxed face. Add a pack of scenes.")
+        self.held_out = Scenes(scenes, "val", inputs.scratch)
+        self.portraits = Portraits([pack for pack in packs if pack.has_poses], inputs.scratch)
+        self._false_hits: deque[Place] = deque(maxlen=20000)
+
+    def __len__(self) -> int:
+        return len(self.scenes.faces)
+
+    def _place(self, random: np.random.Generator) -> tuple[Place, bool]:
+        """Where to look, and whether a portrait may be pasted there."""
+        draw = random.random()
+        if draw < 0.55:
+            return self.scenes.near_a_face(random), False
+        if draw < 0.68 and len(self._false_hits) > 500:
+            photo, x, y, scale = self._false_hits[random.integers(len(self._false_hits))]
+            dx, dy = random.normal(0, 8 / scale, 2)
+            return Place(photo, x + dx, y + dy, scale * random.lognormal(0, 0.1)), False
+        return self.scenes.anywhere(random), bool(self.portraits) and random.random() < 0.5
+
+    def _tensors(self, views: list[tuple[np.ndarray, np.ndarray]]) -> tuple[Tensor, Tensor]:
+        images = torch.from_numpy(np.stack([view for view, _ in views])[:, None])
+        targets = torch.from_numpy(np.stack([cell_targets(boxes) for _, boxes in views]))
+        return images.to(self.device).float(), targets.to(self.device)
+
+    def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
+        places, views = [], []
+        for _ in range(self.batch_size):
+            place, paste = self._place(random)
+            view, boxes = self.scenes.view(place, random)
+            places.append(place)
+            views.append((view, self.portraits.paste(view, boxes, random) if paste else boxes))
+        images, targets = self._tensors(views)
+        with mixed_precision(self.device):
+            outputs = model(degrade_scenes(images).contiguous(memory_format=torch.channels_last))
+        losses, false = _losses(outputs, targets)
+        hardest = false.topk(max(1, self.batch_size // 20)).indices.tolist()
+        self._false_hits.extend(places[index] for index in hardest)
+        return losses
+
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        if not self.held_out.faces:
+            return {}
+        random = np.random.default_rng(0)
+        places = [self.held_out.near_a_face(random) for _ in range(512)]
+        images, targets = self._tensors([self.held_out.view(place, random) for place in places])
+        losses, _ = _losses(torch.cat([model(part) for part in images.split(64)]), targets)
+        return {f"val_{name}": float(loss) for name, loss in losses.items()}

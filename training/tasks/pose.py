@@ -1,0 +1,145 @@
+"""Training LwPosr: batches, losses and validation."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from headpose_ros.errors import HeadPoseError
+from headpose_ros.perception.attention import BORDERS
+from training.angles import angle_errors, angles_from_turns, turns_from_6d, turns_from_angles
+from training.data.degrade import degrade_crops
+from training.data.negatives import add_negatives
+from training.data.pack import Pack
+from training.data.patches import Faces, Patches
+from training.data.warp import full_warp, plain_warp
+from training.models.lwposr import Prediction
+from training.settings import Settings
+from training.tasks.task import Inputs, mixed_precision
+
+BACKGROUND_SHARE = 1 / 8
+MISPLACED_SHARE = 1 / 40
+# The log deviation that an output of zero stands for: about three degrees.
+TYPICAL_LOG_DEVIATION = -3.0
+
+
+def predicted_turns(prediction: Prediction) -> Tensor:
+    if prediction.rotation.shape[1] == 3:
+        return turns_from_angles(prediction.rotation)
+    return turns_from_6d(prediction.rotation)
+
+
+def class_targets(turns: Tensor) -> Tensor:
+    """The contract's cuts of yaw, softened by about the labels' own error."""
+    yaw = torch.atan2(-turns[:, 0, 2], turns[:, 2, 2])
+    below = torch.sigmoid((turns.new_tensor(BORDERS) - yaw[:, None]) / math.radians(1.5))
+    return functional.pad(functional.pad(below, (1, 0)), (0, 1), value=1.0).diff(dim=1)
+
+
+class PoseTask:
+    def __init__(self, settings: Settings, inputs: Inputs) -> None:
+        self.settings, self.device = settings, inputs.device
+        pose, framing = settings.pose, settings.framing
+        packs = [Pack(path) for path in inputs.data]
+        posed = [pack for pack in packs if pack.has_poses]
+        shape = pose.channels, pose.input_size
+        self.faces, self.held_out = (
+            Faces(posed, split, inputs.scratch, shape, framing, by_eyes=pose.tracking)
+            for split in ("train", "val")
+        )
+        if not self.faces:
+            raise HeadPoseError("No training rows have yaw, pitch and roll. Add a face pack.")
+        self._cumulative = self.faces.rarity(settings.recipe.rarity).cumsum()
+        self.backgrounds = Patches(inputs.scratch, pose.input_size)
+        for pack in packs:
+            if pack.is_scenes and pose.tracking:
+                add_negatives(self.backgrounds, pack, framing, pose.channels, inputs.detector)
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
+        pose, recipe = self.settings.pose, self.settings.recipe
+        count, full = recipe.batch_size, recipe.augmentation == "full"
+        backgrounds = round(count * BACKGROUND_SHARE) if self.backgrounds else 0
+        share = MISPLACED_SHARE if self.backgrounds else BACKGROUND_SHARE
+        misplaced = round(count * share) if pose.tracking and full else 0
+        # The batch is faces, then backgrounds, then misplaced crops of faces.
+        faces = count - backgrounds - misplaced
+        drawn = np.searchsorted(self._cumulative, random.random(count) * self._cumulative[-1])
+        patches, places = self.faces.take(drawn)
+        if backgrounds:
+            rows = slice(faces, faces + backgrounds)
+            others = random.integers(len(self.backgrounds), size=backgrounds)
+            patches[rows], places[rows] = self.backgrounds.take(others)
+        warp, edges = (
+            full_warp(count, misplaced, self.device) if full else plain_warp(count, 1, self.device)
+        )
+        crops = warp.crops(patches.to(self.device), places.to(self.device), pose.input_size, edges)
+        turns = warp.turns(self.faces.turns[drawn].to(self.device))
+        eyes = warp.eyes(self.faces.eyes[drawn].to(self.device))
+        if full:
+            crops = degrade_crops(crops, turns, eyes)
+        with mixed_precision(self.device):
+            prediction = model(crops.contiguous(memory_format=torch.channels_last))
+
+        turns, estimates = turns[:faces], predicted_turns(prediction)[:faces]
+        losses = self._rotation_losses(prediction.rotation[:faces], estimates, turns)
+        if prediction.tracking is not None:
+            is_face = (torch.arange(count, device=self.device) < faces).float()
+            logits, tracking = prediction.tracking[:, 3], prediction.tracking[:faces]
+            losses["face"] = 0.3 * functional.binary_cross_entropy_with_logits(logits, is_face)
+            log_span = (eyes[:faces, 2:] * self.settings.framing.spans).log()
+            losses["eyes"] = functional.l1_loss(tracking[:, :2], eyes[:faces, :2]) * 2
+            losses["span"] = functional.l1_loss(tracking[:, 2:3], log_span) * 0.5
+            label_deviation = self.faces.label_deviation[drawn[:faces]].to(self.device)
+            losses["deviation"] = 0.02 * _deviation_loss(
+                tracking[:, 4:], estimates.detach() @ turns.mT, label_deviation
+            )
+        if prediction.class_logits is not None:
+            logits = prediction.class_logits[:faces]
+            losses["class"] = 0.06 * functional.cross_entropy(logits, class_targets(turns))
+        return losses
+
+    def _rotation_losses(self, raw: Tensor, estimates: Tensor, turns: Tensor) -> dict[str, Tensor]:
+        if self.settings.pose.rotation == "6d":
+            # The 6D outputs' length is free; holding it near one keeps their direction steady.
+            columns = torch.cat([turns[:, :, 2], turns[:, :, 1]], dim=1)
+            return {
+                "rotation": ((estimates - turns).square().sum(dim=(1, 2)) + 1e-5).sqrt().mean(),
+                "columns": 0.1 * functional.mse_loss(raw, columns),
+            }
+        angles = raw.new_tensor(angles_from_turns(turns.cpu().numpy()))
+        losses = {"rotation": functional.l1_loss(raw, angles)}
+        if self.settings.recipe.orthogonality:
+            residue = estimates @ turns.mT - torch.eye(3, device=self.device)
+            losses["orthogonality"] = self.settings.recipe.orthogonality * residue.square().mean()
+        return losses
+
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        if not self.held_out:
+            return {}
+        batches = self.held_out.undisturbed(self.device)
+        turns = torch.cat([predicted_turns(model(crops)) for crops in batches]).cpu()
+        errors = angle_errors(angles_from_turns(turns.numpy()), self.held_out.angles.numpy())
+        cosine = ((turns * self.held_out.turns).sum(dim=(1, 2)) - 1) / 2
+        geodesic = cosine.clamp(-1, 1).acos().rad2deg()
+        return {"val_mae": float(errors.mean()), "val_geodesic": float(geodesic.mean())}
+
+
+def _deviation_loss(outputs: Tensor, residues: Tensor, label_deviation: Tensor) -> Tensor:
+    """Gaussian likelihood of the error about each camera axis.
+
+    Labels made by a model are themselves off by its stated deviation, and the truth is what the
+    published covariance must cover.
+    """
+    skew = (residues - residues.mT) / 2
+    errors = torch.stack([skew[:, 2, 1], skew[:, 0, 2], skew[:, 1, 0]], dim=1)
+    squared = errors.square() + label_deviation[:, None].square() / 3
+    log_deviation = (outputs + TYPICAL_LOG_DEVIATION).clamp(min=-6)
+    scaled = (squared * (-2 * log_deviation).exp()).clamp(max=50)
+    return (log_deviation - TYPICAL_LOG_DEVIATION + scaled / 2).mean()
