@@ -50,6 +50,7 @@ setup(
         "rosbags>=0.11",
         "scikit-image",
         "tqdm",
+        "zstandard",
     ],
     extras_require={
         "ros": ROS,

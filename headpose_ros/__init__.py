@@ -1,6 +1,7 @@
 """Where people's heads are and where they face, from any camera."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from headpose_ros.errors import HeadPoseError
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from headpose_ros.perception.tracker import HeadTracker
 
 __all__ = ["Camera", "Head", "HeadPoseError", "HeadTracker", "Rectangle", "Sphere", "Transform"]
+
+# ONNX Runtime's builds report to Microsoft unless this is set before they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:

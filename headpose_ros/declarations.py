@@ -28,6 +28,8 @@ class Declaration:
         kind = type(self.default)
         if kind is tuple:
             return checked_numbers(name, value, len(self.default))
+        if kind is float and value is False and self.limits and self.limits[0] == 0:
+            value = 0.0  # "Off" is the natural way to say it of smoothing, say.
         if kind is str and (value is None or isinstance(value, os.PathLike) or type(value) is int):
             value = "" if value is None else str(value)
         elif kind is float or (kind is int and _is_whole(value)):

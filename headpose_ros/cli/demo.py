@@ -45,7 +45,7 @@ def _free_name() -> Path:
     return next(path for path in names if not path.exists())
 
 
-def _stay_on_this_machine() -> None:
+def stay_on_this_machine() -> None:
     """The frames reach no other host, and no robot that runs here on its usual domain."""
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
@@ -80,7 +80,7 @@ def command(source: str | None, video: Path | None, seconds: float | None) -> No
         rate, seconds = (
             (30.0, seconds or LIVE_SECONDS) if capture.is_live else (capture.rate, seconds)
         )
-    _stay_on_this_machine()
+    stay_on_this_machine()
     with needing_ros():
         from headpose_ros.ros.demo import exchange_with_node
 

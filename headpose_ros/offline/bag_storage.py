@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import zstandard
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
@@ -16,6 +17,7 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.offline.salvage import Record, salvage
 
 BAG_SUFFIXES = {".bag", ".mcap", ".db3"}
+_ZSTD = b"\x28\xb5\x2f\xfd"
 
 
 def in_natural_order(paths: Collection[Path]) -> list[Path]:
@@ -76,6 +78,8 @@ class BagStorage(ExitStack):
     def message(self, record: Record) -> Any:
         read = self._types.deserialize_ros1 if self._is_ros1 else self._types.deserialize_cdr
         try:
-            return read(record.data, record.kind)
+            # A part of a bag whose messages are compressed does not say so; its folder does.
+            packed = not self._is_ros1 and record.data[:4] == _ZSTD
+            return read(zstandard.decompress(record.data) if packed else record.data, record.kind)
         except Exception:
             raise HeadPoseError(f"A message on {record.topic} is damaged.") from None

@@ -59,6 +59,7 @@ class HeadTracker:
             self._classifier = Classifier(load(chosen.attention_model, "classifier"))
         self.backend.start()
         self._ids = itertools.count(1)
+        self._frame_size = 0, 0
         self._given_camera: Camera | None = None
         self._fitted_camera: Camera | None = None
         self.reset()
@@ -68,7 +69,7 @@ class HeadTracker:
         self._tracks: list[Track] = []
         self._primary: int | None = None
         self._stamp: float | None = None
-        self._now = 0.0
+        self._before = self._now = 0.0
         self._detected_at = -math.inf
         self._fixed_frame: Transform | None = None
         self.finder.forget()
@@ -127,20 +128,16 @@ class HeadTracker:
         """
         self.backend.switch_if_ready()
         frame, frames = as_frame(image), frames or {}
-        fitted_before = self._fitted_camera
         camera, settings = self.camera_for(frame, camera), self.settings
-        if fitted_before and (fitted_before.width, fitted_before.height) != (
-            frame.width,
-            frame.height,
-        ):
+        if self._frame_size != (frame.width, frame.height):
             self.reset()
-        before = self._now
+            self._frame_size = frame.width, frame.height
         now = self._advance(float(stamp))
         self._follow_camera(frames.get(settings.fixed_frame))
 
         sightings, missing = self._follow_tracks(frame, camera, now)
         # Due now if waiting for the next frame would overshoot the interval.
-        due = now + 0.5 * (now - before) - self._detected_at > settings.detection_interval
+        due = now + 0.5 * (now - self._before) - self._detected_at > settings.detection_interval
         if missing or due or not self.pose.tracks:
             self._detected_at = now
             sightings += self.finder.find(frame, camera, settings, sightings, now)
@@ -183,7 +180,7 @@ class HeadTracker:
         if elapsed > 2 * max(self.settings.lost_seconds, 1.0):
             keep_since = math.inf
         self._tracks = [track for track in self._tracks if track.seen_at >= keep_since]
-        self._seen_before, self._stamp, self._now = self._now, stamp, self._now + elapsed
+        self._before, self._stamp, self._now = self._now, stamp, self._now + elapsed
         return self._now
 
     def _follow_camera(self, fixed_frame: Transform | None) -> None:
@@ -198,10 +195,10 @@ class HeadTracker:
         self, frame: Frame, camera: Camera, now: float
     ) -> tuple[list[Sighting], bool]:
         """Looks where each head should be. Also says whether any is missing."""
-        since = min(now - SEARCH_SECONDS, self._seen_before)
+        since = min(now - SEARCH_SECONDS, self._before)
         tracks = [track for track in self._tracks if track.seen_at >= since and self.pose.tracks]
         mount = self.settings.mount
-        views = [self.pose.view_of(track.predicted(now), track.roll, mount) for track in tracks]
+        views = [track.next_view(now, self.pose, mount) for track in tracks]
         sightings = [
             sighting
             for sighting in self.pose.settle(frame, camera, views, mount, TRACKING_TOLERANCE)

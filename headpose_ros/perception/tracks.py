@@ -6,12 +6,15 @@ import math
 from dataclasses import dataclass, field
 
 from headpose_ros.perception import rotations
-from headpose_ros.perception.pose import Sighting
-from headpose_ros.perception.rotations import ZERO, Transform, Vector
+from headpose_ros.perception.pose import PoseEstimator, Sighting
+from headpose_ros.perception.rotations import ZERO, Quaternion, Transform, Vector
 from headpose_ros.perception.smoothing import PoseSmoother, share_of_new
 from headpose_ros.perception.targets import TargetChoice
+from headpose_ros.perception.view import View
 
 VELOCITY_CUTOFF = 2.0
+# In crop sides.
+HOLD_WITHIN = 0.035
 # A sighting can be a track's when it is within this many eye spans of the prediction, and this
 # many more for each second that has passed. A head is about three spans wide.
 GATE, GATE_A_SECOND = 2.2, 6.0
@@ -28,12 +31,23 @@ class Track:
     roll: float
     seen_at: float
     velocity: Vector = ZERO
+    view: View | None = None
     smoother: PoseSmoother | None = None
     attention: str | None = None
     target: TargetChoice = field(default_factory=TargetChoice)
 
     def predicted(self, now: float) -> Vector:
         return rotations.add(self.centre, self.velocity, now - self.seen_at)
+
+    def next_view(self, now: float, pose: PoseEstimator, mount: Quaternion) -> View:
+        """The last view, for as long as it fits: every move of a crop adds jitter."""
+        centre, view = self.predicted(now), self.view
+        if view:
+            shift = rotations.angle_between(centre, view.direction) / view.side
+            zoom = view.side * math.hypot(*centre) / pose.framing.spans
+            if math.hypot(shift, (zoom - 1) / 2, (self.roll - view.roll) / 3) < HOLD_WITHIN:
+                return view
+        return pose.view_of(centre, self.roll, mount)
 
     def follow(self, sighting: Sighting, now: float) -> None:
         seconds = now - self.seen_at
@@ -44,12 +58,15 @@ class Track:
             share = share_of_new(VELOCITY_CUTOFF, seconds)
             self.velocity = rotations.lerp(self.velocity, velocity, share)
         self.centre, self.roll, self.seen_at = sighting.centre, sighting.roll, now
+        self.view = sighting.view
 
     def move(self, motion: Transform, eye_span: float) -> None:
         """`motion` takes points from the camera's last frame into its present one, in metres."""
         moved = motion.apply(rotations.scale(self.centre, eye_span))
         self.centre = rotations.scale(moved, 1 / eye_span)
         self.velocity = rotations.rotate(motion.rotation, self.velocity)
+        if self.view:
+            self.view = self.view._replace(rotation=rotations.multiply(motion.rotation, self.view.rotation))
         if self.smoother:
             self.smoother.move(motion)
 

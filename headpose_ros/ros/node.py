@@ -28,7 +28,7 @@ class HeadPoseNode(LifecycleNode):
         self.pipeline: Pipeline | None = None
         self._feed: Feed | None = None
         self._ticks, self._shut_down = 0, False
-        self._parameters = Parameters(self, self._reconfigure)
+        self._declared = Parameters(self, self._reconfigure)
         self._check_topic_names()
         self._diagnostics, self._lookup = Diagnostics(self), TfLookup(self)
         self.create_service(Trigger, "head_pose/set_straight_ahead", self._set_straight_ahead)
@@ -47,19 +47,19 @@ class HeadPoseNode(LifecycleNode):
         transitions = (
             self.trigger_configure,
             self.trigger_activate,
-        ) * self._parameters.node.autostart
+        ) * self._declared.node.autostart
         return all(transition() == TransitionCallbackReturn.SUCCESS for transition in transitions)
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         def configure() -> None:
-            self.pipeline = Pipeline(self, self._parameters, self._diagnostics, self._lookup)
+            self.pipeline = Pipeline(self, self._declared, self._diagnostics, self._lookup)
 
         return self._attempt(configure)
 
     def on_activate(self, state: Any) -> TransitionCallbackReturn:
         def activate() -> None:
             assert self.pipeline
-            settings, process = self._parameters.node, self.pipeline.process
+            settings, process = self._declared.node, self.pipeline.process
             if settings.source:
                 self._feed = SourceFeed(
                     self, settings.source, settings.loop, process, self._diagnostics
@@ -118,7 +118,7 @@ class HeadPoseNode(LifecycleNode):
 
     def _check_topic_names(self) -> None:
         for name in ("image", "camera_info", "depth"):
-            topic = getattr(self._parameters.node, name)
+            topic = getattr(self._declared.node, name)
             try:
                 if topic or name == "image":
                     self.resolve_topic_name(topic)

@@ -16,7 +16,6 @@ from torch import distributed
 
 from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.inference.model import bundled_model
 from training.checkpoint import FILE_NAME, Checkpoint
 from training.commands.options import EXISTING, SeveralValues, data_option
 from training.data.pack import LABELS, write_pack
@@ -79,7 +78,7 @@ def train(
         elif start:
             trainer.start_from(start)
         task = make_task(
-            settings, Inputs(packs, out, device, detector or bundled_model("detector"))
+            settings, Inputs(packs, out, device, detector)
         )
         if epochs:
             steps = max(

@@ -65,7 +65,7 @@ def full_warp(count: int, misplaced: int, device: torch.device) -> tuple[Warp, T
         zoomed_in = torch.rand(misplaced) < 0.5
         shift[-misplaced:] = torch.where(zoomed_in[:, None], away * torch.rand(misplaced, 1), away)
         zoom[-misplaced:] = torch.where(zoomed_in, 0.33, 0.9)
-    cut_off = torch.rand(count, 4) < 0.025
+    cut_off = torch.rand(count, 4) < 0.035
     edges = torch.where(cut_off, 0.08 + 0.4 * torch.rand(count, 4), 9.0) * Tensor([-1, -1, 1, 1])
     parts = shift, zoom, (torch.randn(count) * spread).deg2rad(), torch.rand(count) < 0.5
     return Warp(*(part.to(device) for part in parts)), edges.to(device)

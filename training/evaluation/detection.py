@@ -35,14 +35,16 @@ def judge(boxes: list[np.ndarray], truth: np.ndarray, wanted: np.ndarray) -> lis
 
 
 def figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, float]:
-    """Faces under `min_face_size` are ignored. Shares are in percent."""
-    default = tracker.settings.min_confidence
+    """Faces under `min_face_size` of a photo's long side are ignored. Shares are in percent."""
+    default, face_size = tracker.settings.min_confidence, tracker.settings.min_face_size
     tracker.configure(min_confidence=LEAST_CONFIDENCE)
     scored, faces, photos, spoiled = [], 0, 0, 0
     for image, rows in pack.photos(None, 3, labels):
         table = rows.numbers(*BOX, "ignore")
         table = table[~np.isnan(table[:, 0])]
-        tall = table[:, 3] - table[:, 1] >= tracker.settings.min_face_size * image.shape[1]
+        smallest = face_size * max(image.shape)
+        tracker.configure(min_face_size=min(smallest / image.shape[1], 1.0))
+        tall = table[:, 3] - table[:, 1] >= smallest
         wanted = tall & (table[:, 4] != 1)
         heads = sorted(tracker.estimate(image), key=lambda head: -head.confidence)
         verdicts = judge([np.array(head.box) for head in heads], table[:, :4], wanted)
@@ -50,7 +52,7 @@ def figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, float
         scored += judged
         faces, photos = faces + int(wanted.sum()), photos + 1
         spoiled += any(confidence > default and not hit for confidence, hit in judged)
-    tracker.configure(min_confidence=default)
+    tracker.configure(min_confidence=default, min_face_size=face_size)
 
     confidence, hit = np.array(sorted(scored, reverse=True), float).reshape(-1, 2).T
     false_so_far, reported = np.cumsum(1 - hit), confidence > default

@@ -13,14 +13,15 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.perception.attention import BORDERS
 from training.angles import angle_errors, angles_from_turns, turns_from_6d, turns_from_angles
 from training.data.degrade import degrade_crops
-from training.data.negatives import add_negatives
+from training.data.face_or_not import FaceOrNot
 from training.data.pack import Pack
-from training.data.patches import Faces, Patches
+from training.data.patches import Faces
 from training.data.warp import full_warp, plain_warp
 from training.models.lwposr import Prediction
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 
+UNPOSED_SHARE = 1 / 25
 BACKGROUND_SHARE = 1 / 8
 MISPLACED_SHARE = 1 / 40
 # The log deviation that an output of zero stands for: about three degrees.
@@ -54,10 +55,8 @@ class PoseTask:
         if not self.faces:
             raise HeadPoseError("No training rows have yaw, pitch and roll. Add a face pack.")
         self._cumulative = self.faces.rarity(settings.recipe.rarity).cumsum()
-        self.backgrounds = Patches(inputs.scratch, pose.input_size)
-        for pack in packs:
-            if pack.is_scenes and pose.tracking:
-                add_negatives(self.backgrounds, pack, framing, pose.channels, inputs.detector)
+        scenes = [pack for pack in packs if pack.is_scenes and pose.tracking]
+        self.unposed = FaceOrNot(scenes, inputs.scratch, shape, framing, inputs.detector)
 
     def __len__(self) -> int:
         return len(self.faces)
@@ -65,17 +64,19 @@ class PoseTask:
     def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
         pose, recipe = self.settings.pose, self.settings.recipe
         count, full = recipe.batch_size, recipe.augmentation == "full"
-        backgrounds = round(count * BACKGROUND_SHARE) if self.backgrounds else 0
-        share = MISPLACED_SHARE if self.backgrounds else BACKGROUND_SHARE
+        unposed = round(count * UNPOSED_SHARE) * bool(self.unposed.faces)
+        backgrounds = round(count * BACKGROUND_SHARE) * bool(self.unposed.others)
+        share = MISPLACED_SHARE if backgrounds else BACKGROUND_SHARE
         misplaced = round(count * share) if pose.tracking and full else 0
-        # The batch is faces, then backgrounds, then misplaced crops of faces.
-        faces = count - backgrounds - misplaced
+        # The batch is faces with a pose, faces with none, backgrounds, and misplaced crops of faces.
+        faces = count - unposed - backgrounds - misplaced
         drawn = np.searchsorted(self._cumulative, random.random(count) * self._cumulative[-1])
         patches, places = self.faces.take(drawn)
-        if backgrounds:
-            rows = slice(faces, faces + backgrounds)
-            others = random.integers(len(self.backgrounds), size=backgrounds)
-            patches[rows], places[rows] = self.backgrounds.take(others)
+        if unposed + backgrounds:
+            pools = (self.unposed.faces, unposed), (self.unposed.others, backgrounds)
+            others = [pool[random.integers(len(pool))] for pool, size in pools for _ in range(size)]
+            rows = slice(faces, faces + len(others))
+            patches[rows], places[rows] = self.unposed.take(np.array(others))
         warp, edges = (
             full_warp(count, misplaced, self.device) if full else plain_warp(count, 1, self.device)
         )
@@ -90,7 +91,7 @@ class PoseTask:
         turns, estimates = turns[:faces], predicted_turns(prediction)[:faces]
         losses = self._rotation_losses(prediction.rotation[:faces], estimates, turns)
         if prediction.tracking is not None:
-            is_face = (torch.arange(count, device=self.device) < faces).float()
+            is_face = (torch.arange(count, device=self.device) < faces + unposed).float()
             logits, tracking = prediction.tracking[:, 3], prediction.tracking[:faces]
             losses["face"] = 0.3 * functional.binary_cross_entropy_with_logits(logits, is_face)
             log_span = (eyes[:faces, 2:] * self.settings.framing.spans).log()

@@ -16,7 +16,7 @@ class Inputs:
     data: list[Path]
     scratch: Path
     device: torch.device
-    # An ONNX detector whose false hits become examples of "no face".
+    # An ONNX detector whose false hits become examples of "no face"; the bundled one if None.
     detector: Path | None = None
 
 

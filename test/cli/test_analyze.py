@@ -1,0 +1,144 @@
+import csv
+import json
+import os
+import signal
+import time
+
+import cv2
+import pytest
+from click.testing import CliRunner
+from rosbags.highlevel import AnyReader
+
+from headpose_ros.cli.main import main
+from headpose_ros.offline.videos import Video
+from test.support.bags import START, write_bag
+from test.support.paths import finish, run, start
+from test.support.pictures import with_heads, write_clip
+
+HEAD_FIELDS = {"id", "box", "position", "orientation", "covariance", "confidence", "attention", "attention_scores", "target"}
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def analyze(*arguments):
+    return CliRunner().invoke(main, ["analyze", *map(str, arguments)], catch_exceptions=False)
+
+
+def rows(name="out.jsonl"):
+    with open(name) as lines:
+        return [json.loads(line) for line in lines]
+
+
+def test_every_output_of_a_video(tmp_path):
+    write_clip(tmp_path / "=sum(1).mp4", faces=2)
+    options = ["--jsonl", "out.jsonl", "--csv", "out.csv", "--video", "out.mp4", "--bag", "out", "--report", "out.html"]
+    assert analyze("=sum(1).mp4", *options).exit_code == 0
+    frames = rows()
+    assert [list(row) for row in frames] == [["source", "frame", "stamp", "heads"]] * 20
+    assert [row["stamp"] for row in frames] == pytest.approx([number / 20 for number in range(20)])
+    assert all({head["id"] for head in row["heads"]} == {1, 2} for row in frames)
+    assert frames[0]["heads"][0].keys() >= HEAD_FIELDS
+    table = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert len(table) == 40 and table[0]["source"] == "'=sum(1).mp4"
+    assert float(table[0]["z"]) == pytest.approx(frames[0]["heads"][0]["position"][2], abs=1e-4)
+    assert Video(tmp_path / "out.mp4").length() == 20
+    assert (tmp_path / "out.html").read_text().count("<svg") == 2
+    with AnyReader([tmp_path / "out"]) as bag:
+        assert {name: topic.msgcount for name, topic in bag.topics.items()} == dict.fromkeys(
+            ["/tf", *(f"/head_pose{name}" for name in ("", "/attention", "/target", "/faces", "/poses", "/markers"))], 20
+        )
+        (faces,) = bag.topics["/head_pose/faces"].connections
+        assert faces.digest == "RIHS01_793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018"
+        first = bag.deserialize(next(bag.messages([faces]))[2], faces.msgtype).detections[0]
+        assert first.results[0].pose.pose.position.z == frames[0]["heads"][0]["position"][2]
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_bag_keeps_its_stamps_and_frame(tmp_path):
+    assert analyze(write_bag(tmp_path / "run"), "--bag", "out.mcap", "--jsonl", "out.jsonl").exit_code == 0
+    assert rows()[0]["heads"][0]["position"][2] == pytest.approx(900 * 0.063 / (43 * 96 / 122), rel=0.12)
+    with AnyReader([tmp_path / "out.mcap"]) as bag:
+        connection, _, data = next(bag.messages(bag.topics["/head_pose"].connections))
+        header = bag.deserialize(data, connection.msgtype).header
+    assert (header.stamp.sec * 10**9 + header.stamp.nanosec, header.frame_id) == (START, "eye")
+
+
+def test_a_folder_with_strays_and_one_broken_file(tmp_path):
+    (folder := tmp_path / "my photos").mkdir()
+    group = with_heads(*((150 + 240 * n, 500, 44 + 8 * n) for n in range(8)), size=(2000, 1000))
+    (folder / "Zoë 10.JPG").write_bytes(cv2.imencode(".jpg", group)[1].tobytes())
+    (folder / "Zoë 9.png").write_bytes(cv2.imencode(".png", with_heads())[1].tobytes())
+    for name in ("broken.jpg", "notes.txt", "._Zoë 9.png", "Thumbs.db"):
+        (folder / name).write_text("x")
+    done = run("analyze", folder, "--jsonl", "out.jsonl", "--video", "out.mp4")
+    assert done.returncode == 1 and len(done.stderr.splitlines()) == 1 and "broken.jpg" in done.stderr
+    assert [(os.path.basename(row["source"]), len(row["heads"])) for row in rows()] == [("Zoë 9.png", 0), ("Zoë 10.JPG", 8)]
+    assert Video(tmp_path / "out.mp4").length() == 2
+
+
+def test_several_inputs_in_parallel_give_what_each_gives_alone(tmp_path):
+    clips = [write_clip(tmp_path / f"{faces}.mp4", 25, faces=faces).name for faces in (2, 1)]
+    assert run("analyze", *clips, "--jsonl", "out.jsonl", "--video", "out.avi").returncode == 0
+    for clip in clips:
+        analyze(clip, "--jsonl", f"{clip}.jsonl")
+    assert rows() == rows("2.mp4.jsonl") + rows("1.mp4.jsonl")
+    assert sorted(path.name for path in tmp_path.glob("*.avi")) == ["out-1-2.avi", "out-2-1.avi"]
+
+
+def test_with_no_output_a_summary_is_printed(tmp_path):
+    output = analyze(write_clip(tmp_path / "clip.mp4").name).output
+    assert output == "clip.mp4: 20 frames, 1.0 s, 1 person\n  person 1, 1.0 s: front 1.0 s; facing camera 1.0 s\n"
+
+
+def test_nothing_is_overwritten_unasked_or_for_nothing(tmp_path):
+    clip, out = write_clip(tmp_path / "clip.mp4", 2), tmp_path / "out.csv"
+    out.write_text("mine")
+    for arguments, cause in (
+        ([clip, "--csv", out], "--overwrite"),
+        (["absent.mp4", "--csv", out, "--overwrite"], "nothing is written"),
+        ([clip, "--video", clip, "--overwrite"], "is an input"),
+        ([clip, "--bag", tmp_path, "--overwrite"], "is an input"),
+        ([clip, "--csv", "a", "--jsonl", "a"], "another output"),
+        ([clip, "--csv", out / "below"], "out.csv"),
+    ):
+        result = analyze(*arguments)
+        assert result.exit_code == 1 and cause in result.output
+    assert out.read_text() == "mine" and {path.name for path in tmp_path.iterdir()} == {"clip.mp4", "out.csv"}
+    for _ in range(2):
+        assert analyze(clip, "--csv", out, "--bag", "bag", "--overwrite").exit_code == 0
+    assert out.read_text().startswith("source,")
+
+
+def test_the_nodes_parameter_file_and_the_lens_options(tmp_path):
+    clip = write_clip(tmp_path / "clip.mp4", 2, faces=2)
+    (tmp_path / "params.yaml").write_text(
+        "/**: {ros__parameters: {max_faces: 1, fov: 30, targets: {robot: {shape: sphere, position: [0, 0, 0], radius: 0.4}}}}"
+    )
+    distances = []
+    for more in ([], ["--fov", 60]):
+        analyze(clip, "--params", "params.yaml", "--jsonl", "out.jsonl", "--overwrite", *more)
+        (head,) = rows()[0]["heads"]
+        distances.append(head["position"][2])
+    assert head["target"] == "robot" and distances[0] / distances[1] == pytest.approx(2.15, rel=0.1)
+    (tmp_path / "params.yaml").write_text("/**: {ros__parameters: {max_face: 1}}")
+    assert "'max_face' is not a parameter" in analyze(clip, "--params", "params.yaml").output
+
+
+@pytest.mark.parametrize("inputs", [1, 3])
+def test_ctrl_c_keeps_what_was_done(tmp_path, monkeypatch, inputs):
+    clip = write_clip(tmp_path / "0.mp4", 1500, size=(160, 120))
+    for number in range(1, inputs):
+        os.link(clip, tmp_path / f"{number}.mp4")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    names = [f"{number}.mp4" for number in range(inputs)]
+    process = start("analyze", *names, "--jsonl", "out.jsonl", "--report", "out.html", start_new_session=True)
+    while process.poll() is None and not any(file.stat().st_size for file in tmp_path.glob("tmp*/0.jsonl")):
+        time.sleep(0.005)
+    os.killpg(process.pid, signal.SIGINT)
+    done = finish(process)
+    assert done.returncode == 130 and "Traceback" not in done.stderr
+    assert 0 < len(rows()) < 1500 * inputs and "stopped before" in (tmp_path / "out.html").read_text()
+    assert not [*tmp_path.glob("tmp*"), *tmp_path.glob(".*")]

@@ -1,0 +1,36 @@
+import sys
+
+import pytest
+
+from headpose_ros.capture import has_gstreamer
+from test.support.paths import run
+
+
+def doctor_with(tmp_path, monkeypatch, module, code, first=True):
+    (tmp_path / f"{module}.py").write_text(code)
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path] if first else [*sys.path, str(tmp_path)])
+    done = run("doctor")
+    assert "Traceback" not in done.stderr
+    return done.returncode, [line for line in done.stdout.splitlines() if line.startswith("FAIL")]
+
+
+def test_a_sound_machine_passes():
+    done = run("doctor")
+    assert done.returncode == 0 and done.stdout.count("ok   cpu") == 2
+
+
+@pytest.mark.parametrize("module", ["cv2", "cv_bridge"])
+def test_a_numpy_that_breaks_the_system_is_reported(tmp_path, monkeypatch, module):
+    status, failures = doctor_with(tmp_path, monkeypatch, module, "raise AttributeError('_ARRAY_API not found')")
+    assert status == 1 and f"breaks {module}" in failures[0] and "pip uninstall numpy" in failures[0]
+
+
+@pytest.mark.skipif(has_gstreamer(), reason="this OpenCV has GStreamer")
+def test_a_wheel_that_hides_the_systems_opencv_is_reported(tmp_path, monkeypatch):
+    status, failures = doctor_with(tmp_path, monkeypatch, "cv2", "", first=False)
+    assert status == 1 and "hides the system's" in failures[0]
+
+
+def test_a_missing_model_is_reported():
+    done = run("doctor", "absent.onnx")
+    assert done.returncode == 1 and "Cannot read the model absent.onnx" in done.stdout

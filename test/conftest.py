@@ -1,0 +1,23 @@
+import os
+
+import cv2
+import pytest
+
+from headpose_ros import HeadTracker
+
+# No ROS process of a test may be heard beyond this machine, or by another test worker.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+os.environ["ROS_DOMAIN_ID"] = str(40 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 20)
+cv2.setNumThreads(1)
+
+
+@pytest.fixture
+def tracker():
+    return HeadTracker(backend="cpu")
+
+
+@pytest.fixture(autouse=True)
+def private_engine_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HEADPOSE_CACHE", str(tmp_path / "engines"))

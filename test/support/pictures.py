@@ -1,0 +1,85 @@
+"""Test pictures, made from the public-domain portrait."""
+
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from headpose_ros import portrait
+from headpose_ros.offline.videos import Video, video_writer
+from test.support.paths import data
+
+FRONTAL = Rotation.from_quat([0.5, 0.5, -0.5, 0.5])
+
+
+def degrees_between(first, second):
+    return np.degrees((Rotation.from_quat(first).inv() * Rotation.from_quat(second)).magnitude())
+
+
+def with_heads(*places, size=(640, 480)):
+    """A gray wall with a head at each (x, y, height) or (x, y, height, roll). Later ones in front."""
+    image = np.full((size[1], size[0], 3), 150, np.uint8)
+    outline = np.zeros((512, 512), np.uint8)
+    cv2.ellipse(outline, (225, 112), (78, 98), 0, 0, 360, 255, cv2.FILLED)
+    for x, y, height, *roll in places:
+        matrix = cv2.getRotationMatrix2D(portrait.FACE_CENTRE, sum(roll), height / portrait.FACE_SIZE)
+        matrix[:, 2] += np.array([x, y]) - portrait.FACE_CENTRE
+        blur = max(0.4 * portrait.FACE_SIZE / height, 0.3)
+        head = cv2.warpAffine(cv2.GaussianBlur(portrait.load(), (0, 0), blur), matrix, size)
+        cv2.copyTo(head, cv2.warpAffine(outline, matrix, size, flags=cv2.INTER_NEAREST), image)
+    return image
+
+
+def intrinsics(camera):
+    return np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1.0]])
+
+
+def seen_through(camera, turn, photo=None, centre=portrait.FACE_CENTRE, focal=480.0):
+    """What `camera` sees of a photo whose `centre` lies along `turn`'s z axis. OpenCV is the lens."""
+    photo = portrait.load() if photo is None else photo
+    source = np.array([[focal, 0, centre[0]], [0, focal, centre[1]], [0, 0, 1.0]])
+    columns, rows = np.meshgrid(np.arange(0.0, camera.width), np.arange(0.0, camera.height))
+    pixels, lens = np.dstack([columns, rows]).reshape(-1, 1, 2), np.array(camera.distortion)
+    if camera.model == "equidistant":
+        flat = cv2.fisheye.undistortPoints(pixels, intrinsics(camera), lens)
+    elif camera.distortion:
+        flat = _undistorted(pixels, intrinsics(camera), lens)
+    else:
+        flat = (pixels - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
+    rays = np.c_[flat.reshape(-1, 2), np.ones(len(flat))] @ turn.as_matrix() @ source.T
+    where = (rays[:, :2] / rays[:, 2:].clip(1e-3)).clip(-1e4, 1e4).astype(np.float32)
+    return cv2.remap(photo, where.reshape(*rows.shape, 2), None, cv2.INTER_LINEAR, borderValue=(150,) * 3)
+
+
+def _undistorted(pixels, matrix, lens):
+    until = (cv2.TERM_CRITERIA_COUNT, 40, 0)
+    if hasattr(cv2, "undistortPointsIter"):
+        return cv2.undistortPointsIter(pixels, matrix, lens, None, None, until)
+    return cv2.undistortPoints(pixels, matrix, lens, criteria=until)
+
+
+def write_clip(path, frames=20, rate=20.0, faces=1, size=(640, 480)):
+    with video_writer(path, rate) as write:
+        for index in range(frames):
+            write(portrait.scene(*size, faces, index / 80))
+    return path
+
+
+def clip(name):
+    return ((shot.stamp, shot.frame.bgr) for shot in Video(data(f"clips/{name}.mp4")).shots())
+
+
+def image_fields(pixels, encoding, step=None, big_endian=False, height=None):
+    """The fields of a sensor_msgs/Image, with padding after each row up to `step`."""
+    rows = np.ascontiguousarray(pixels.astype(pixels.dtype.newbyteorder(">" if big_endian else "<")))
+    rows = rows.view(np.uint8).reshape(len(pixels), -1)
+    padded = np.pad(rows, ((0, 0), (0, (step or rows.shape[1]) - rows.shape[1])), constant_values=255)
+    return SimpleNamespace(
+        height=height or len(pixels),
+        width=pixels.shape[1],
+        encoding=encoding,
+        is_bigendian=int(big_endian),
+        step=padded.shape[1],
+        data=padded.tobytes(),
+    )
