@@ -27,7 +27,7 @@ Entry = tuple[Work | None, Sequence]
 
 
 def milliseconds(entries: dict[str, Entry]) -> dict[str, float]:
-    """CPU time of all threads for each input. The entries take turns, and the median round counts."""
+    """CPU time of all threads for each input. Entries take turns; the median round counts."""
     rounds: dict[str, list[float]] = {}
     for _, (name, (work, inputs)) in itertools.product(range(ROUNDS), entries.items()):
         if work:
@@ -60,21 +60,31 @@ def opnet_tracking(opnet: OpNet, images: Sequence[np.ndarray]) -> Entry:
     return lambda pair: opnet.next_box(*pair), boxes
 
 
-def frames_of(video: Path | None, faces: int, size: tuple[int, int] = SIZE, most: int = 330) -> list[np.ndarray]:
+def frames_of(
+    video: Path | None, faces: int, size: tuple[int, int] = SIZE, most: int = 330
+) -> list[np.ndarray]:
     """Forwards and then backwards, so that the rounds join with no jump."""
     if video:
-        images = [fitted(shot.frame.bgr, size) for shot in itertools.islice(Video(video).shots(), most)]
+        images = [
+            fitted(shot.frame.bgr, size) for shot in itertools.islice(Video(video).shots(), most)
+        ]
     elif faces:
         images = [portrait.scene(*size, faces, number / 90) for number in range(min(most, 90))]
     else:
-        images = [cv2.resize(portrait.load()[250:, number : number + 350], size) for number in range(90)]
+        images = [
+            cv2.resize(portrait.load()[250:, number : number + 350], size) for number in range(90)
+        ]
     return images + images[::-1]
 
 
 def _message(bgr: np.ndarray, encoding: str) -> SimpleNamespace:
     if encoding == "jpeg":
         return SimpleNamespace(format=encoding, data=cv2.imencode(".jpg", bgr)[1].tobytes())
-    pixels = bgr if encoding == "bgr8" else np.ascontiguousarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV)[..., :2])
+    pixels = (
+        bgr
+        if encoding == "bgr8"
+        else np.ascontiguousarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV)[..., :2])
+    )
     height, width = bgr.shape[:2]
     fields = {"height": height, "width": width, "step": pixels.strides[0], "is_bigendian": 0}
     return SimpleNamespace(encoding=encoding, data=pixels.data.cast("B"), **fields)
@@ -91,15 +101,27 @@ def _against_peers(peers: Path, one: Path | None, two: Path | None, nobody: Path
             opnet.next_box(image, opnet.next_box(image, box))
 
     photos, ours = images[::8], HeadTracker(backend="cpu").estimate
-    report("one photo", {"ours": (ours, photos), "YuNet-s and two passes of OpNet": (yunet_and_opnet, photos)})
+    report(
+        "one photo",
+        {"ours": (ours, photos), "YuNet-s and two passes of OpNet": (yunet_and_opnet, photos)},
+    )
     images = frames_of(two, 2)
-    report("two faces", {"ours": (tracking(), images), "MediaPipe, up to four": (mediapipe_mesh(4), images)})
+    report(
+        "two faces",
+        {"ours": (tracking(), images), "MediaPipe, up to four": (mediapipe_mesh(4), images)},
+    )
     images = frames_of(nobody, 0)
-    report("nobody in view", {"ours": (tracking(), images), "YuNet-s on every frame": (yunet, images)})
+    report(
+        "nobody in view", {"ours": (tracking(), images), "YuNet-s on every frame": (yunet, images)}
+    )
 
     blank = [np.zeros((1, 1, OpNet.SIZE, OpNet.SIZE), np.float32)] * 50
-    crowds: dict[str, Entry] = {f"ours, {n}": (tracking(), frames_of(None, n, (1280, 960), 30)) for n in (1, 16)}
-    times = report("1280x960, 1 and 16 faces", crowds | {"OpNet's network alone": (opnet.network.run, blank)})
+    crowds: dict[str, Entry] = {
+        f"ours, {n}": (tracking(), frames_of(None, n, (1280, 960), 30)) for n in (1, 16)
+    }
+    times = report(
+        "1280x960, 1 and 16 faces", crowds | {"OpNet's network alone": (opnet.network.run, blank)}
+    )
     click.echo(f"  {'each further face':44}{(times['ours, 16'] - times['ours, 1']) / 15:7.3f} ms")
 
 
@@ -108,7 +130,9 @@ def _by_size(one: Path | None) -> None:
     for encoding in ("bgr8", "yuyv"):
         entries: dict[str, Entry] = {}
         for width, height in sizes:
-            messages = [_message(image, encoding) for image in frames_of(one, 1, (width, height), 30)]
+            messages = [
+                _message(image, encoding) for image in frames_of(one, 1, (width, height), 30)
+            ]
             entries[f"{width}x{height}"] = tracking(frame_from_message), messages
         report(f"one face, {encoding} messages", entries)
 
@@ -116,12 +140,17 @@ def _by_size(one: Path | None) -> None:
         cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_2)
 
     messages = [_message(image, "jpeg") for image in frames_of(one, 1, sizes[1], 30)]
-    entries = {"a gray decode at half size": (decode, messages), "ours": (tracking(frame_from_message), messages)}
+    entries = {
+        "a gray decode at half size": (decode, messages),
+        "ours": (tracking(frame_from_message), messages),
+    }
     report("one face, 1920x1080 JPEG messages", entries)
 
 
 @click.command()
-@click.option("--peers", required=True, type=Path, help="The folder with OpNet's and YuNet's files.")
+@click.option(
+    "--peers", required=True, type=Path, help="The folder with OpNet's and YuNet's files."
+)
 @click.option("--one", type=Path, help="A video of one face. Default: the built-in portrait.")
 @click.option("--two", type=Path, help="A video of two faces.")
 @click.option("--nobody", type=Path, help="A video of no face.")

@@ -19,7 +19,9 @@ RATE = 30
 
 
 def swaying(width: int, height: int, faces: int = 1) -> list[Image]:
-    return [image_message(portrait.scene(width, height, faces, n / 60), Header()) for n in range(60)]
+    return [
+        image_message(portrait.scene(width, height, faces, n / 60), Header()) for n in range(60)
+    ]
 
 
 @click.command()
@@ -34,7 +36,9 @@ def main(frames: int) -> None:
             started, before = time.monotonic() - began, rig.cpu_seconds()
             rig.spin(3.0)
             idle = (rig.cpu_seconds() - before) / 3.0
-            click.echo(f"{name}: first pose after {started:.2f} s; {idle:.2%} of a core while it waits")
+            click.echo(
+                f"{name}: first pose after {started:.2f} s; {idle:.2%} of a core while it waits"
+            )
             for (width, height), messages in clips.items():
                 rig.play(messages, RATE, 15)
                 ages = rig.play(messages, RATE, frames)

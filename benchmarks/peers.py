@@ -28,7 +28,9 @@ class OpNet:
     def next_box(self, bgr: np.ndarray, box: np.ndarray) -> np.ndarray:
         centre = np.clip((box[:2] + box[2:4]) / 2, 0, bgr.shape[1::-1])
         side = int(np.clip(1.05 * (box[2:4] - box[:2]).max(), 16, len(bgr)))
-        gray = cv2.cvtColor(cv2.getRectSubPix(bgr, (side, side), centre.tolist()), cv2.COLOR_BGR2GRAY)
+        gray = cv2.cvtColor(
+            cv2.getRectSubPix(bgr, (side, side), centre.tolist()), cv2.COLOR_BGR2GRAY
+        )
         crop = cv2.resize(gray, (self.SIZE, self.SIZE), interpolation=cv2.INTER_AREA)
         bright = np.searchsorted(np.bincount(crop.ravel()).cumsum(), 0.9 * crop.size)
         gain = 1 / 255 if bright >= 127 else 0.45 / max(int(bright), 5)
@@ -38,7 +40,7 @@ class OpNet:
 
 def yunet_at_320(folder: Path) -> Callable[[np.ndarray], np.ndarray]:
     detector = make_detector(CpuNetwork(folder / YUNET_FILE))
-    return lambda bgr: detector.detect(as_frame(bgr), 1 / 16, least_evidence=0.0)
+    return lambda bgr: detector.detect(detector.shrunk(as_frame(bgr), 1 / 16), least_evidence=0.0)
 
 
 def mediapipe_mesh(faces: int) -> Callable[[np.ndarray], Any] | None:

@@ -30,9 +30,17 @@ def _scenes(size: tuple[int, int]) -> list[list[Image]]:
 
 
 def _damaged(message: Image, chance: random.Random) -> Image:
-    fields = {name: getattr(message, name) for name in ("height", "width", "step", "encoding", "data")}
-    faults = [{"data": array.array("B", bytes(chance.randrange(999)))}, {"width": 0}, {"step": 3}]
-    return Image(**fields | chance.choice([*faults, {"encoding": f"x{chance.random()}"}, {"height": 2**31}]))
+    fields = {
+        name: getattr(message, name) for name in ("height", "width", "step", "encoding", "data")
+    }
+    faults: list[dict] = [
+        {"data": array.array("B", bytes(chance.randrange(999)))},
+        {"width": 0},
+        {"step": 3},
+    ]
+    return Image(
+        **fields | chance.choice([*faults, {"encoding": f"x{chance.random()}"}, {"height": 2**31}])
+    )
 
 
 def _endurance(rig: Rig, frames: int) -> bool:
@@ -41,7 +49,9 @@ def _endurance(rig: Rig, frames: int) -> bool:
     stretch = frames // (RESTARTS + 1) + 1
     for start in range(RESTARTS + 1):
         rig.node.destroy_publisher(rig.camera)
-        rig.camera = rig.node.create_publisher(Image, "image_raw", qos_profile_sensor_data if start % 3 == 1 else 5)
+        rig.camera = rig.node.create_publisher(
+            Image, "image_raw", qos_profile_sensor_data if start % 3 == 1 else 5
+        )
         choices = scenes[SIZES[start % 2]]
         rig.spin(0.6)
         rig.connect(choices[0][0])
@@ -55,11 +65,14 @@ def _endurance(rig: Rig, frames: int) -> bool:
                 continue
             unanswered += not rig.exchange(message, 0.5)
             heads += len(rig.last.poses)
-            not_finite += any(not math.isfinite(pose.position.z + pose.orientation.w) for pose in rig.last.poses)
+            not_finite += any(
+                not math.isfinite(pose.position.z + pose.orientation.w) for pose in rig.last.poses
+            )
         memory.append(rig.megabytes())
     spread = max(memory) - min(memory)
     click.echo(
-        f"{stretch * (RESTARTS + 1)} frames, {damaged} damaged, {RESTARTS} restarts: {heads} heads, "
+        f"{stretch * (RESTARTS + 1)} frames, {damaged} damaged, {RESTARTS} restarts: "
+        f"{heads} heads, "
         f"{unanswered} sound frames unanswered, {not_finite} not finite, "
         f"memory {min(memory):.1f} to {max(memory):.1f} MB"
     )
@@ -80,8 +93,10 @@ def _overload(rig: Rig) -> bool:
     ages = rig.play([message], 10 / frame_time, count)
     p50, p99 = np.percentile(ages, [50, 99]) / frame_time
     click.echo(
-        f"overload: a frame takes {1000 * frame_time:.1f} ms; fed {count / (time.monotonic() - began - 0.6):.0f} Hz, "
-        f"it answered 1 in {count / len(ages):.1f}, aged {p50:.1f} (p50) and {p99:.1f} (p99) frame times"
+        f"overload: a frame takes {1000 * frame_time:.1f} ms; "
+        f"fed {count / (time.monotonic() - began - 0.6):.0f} Hz, "
+        f"it answered 1 in {count / len(ages):.1f}, aged {p50:.1f} (p50) and {p99:.1f} "
+        "(p99) frame times"
     )
     return p99 < 3
 

@@ -11,4 +11,4 @@ def keep_large_buffers() -> None:
     with suppress(OSError):
         libc = ctypes.CDLL("libc.so.6")
         libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_TRIM_THRESHOLD, 256 << 20)
+        libc.mallopt(_TRIM_THRESHOLD, 1 << 30)

@@ -21,7 +21,8 @@ def load() -> np.ndarray:
         from skimage.data import astronaut
     except ImportError:
         raise HeadPoseError(
-            "The built-in portrait comes from scikit-image. Install it (python3-skimage on a robot)."
+            "The built-in portrait comes from scikit-image. Install it "
+            "(python3-skimage on a robot)."
         ) from None
     return cv2.cvtColor(astronaut(), cv2.COLOR_RGB2BGR)
 

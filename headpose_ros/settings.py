@@ -111,6 +111,10 @@ class TrackerSettings:
         """An upright camera in the same place, in this camera's optical frame."""
         return rotations.about_z(-math.radians(self.rotation))
 
+    @property
+    def sideways(self) -> bool:
+        return self.rotation % 180 != 0
+
     @cached_property
     def ahead(self) -> Quaternion | None:
         if not any(self.straight_ahead):

@@ -23,7 +23,10 @@ def test_a_pipeline_with_no_gstreamer_names_the_cure():
 
 
 def test_passwords_stay_out_of_the_name():
-    assert Capture("rtsp://admin:p@ss!@camera.invalid/main?token=1").name == "rtsp://***camera.invalid/main?***"
+    assert (
+        Capture("rtsp://admin:p@ss!@camera.invalid/main?token=1").name
+        == "rtsp://***camera.invalid/main?***"
+    )
 
 
 def test_a_missing_device_is_an_error_for_those_who_cannot_wait():

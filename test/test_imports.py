@@ -9,7 +9,13 @@ from test.support.paths import ROOT
 ROS = ("rclpy", "tf2_ros", "sensor_msgs", "std_msgs", "geometry_msgs")
 FORBIDDEN = {
     "inference": ("headpose_ros.perception", "headpose_ros.ros", "headpose_ros.cli", *ROS),
-    "perception": ("headpose_ros.ros", "headpose_ros.cli", "headpose_ros.offline", "headpose_ros.messages", *ROS),
+    "perception": (
+        "headpose_ros.ros",
+        "headpose_ros.cli",
+        "headpose_ros.offline",
+        "headpose_ros.messages",
+        *ROS,
+    ),
     "messages": ("headpose_ros.ros", "headpose_ros.cli", *ROS),
     "offline": ("headpose_ros.ros", "headpose_ros.cli", *ROS),
     "cli": ROS,

@@ -28,7 +28,9 @@ def test_a_bad_setting_names_the_cause_and_the_cure(settings, cause):
 
 
 def test_numbers_of_any_type_will_do():
-    tracker, node = settings_from_values({"fov": 90, "max_faces": np.int64(3), "source": 0, "smoothing": False})
+    tracker, node = settings_from_values(
+        {"fov": 90, "max_faces": np.int64(3), "source": 0, "smoothing": False}
+    )
     assert (tracker.fov, tracker.max_faces, node.source, tracker.smoothing) == (90.0, 3, "0", 0.0)
 
 
@@ -51,11 +53,16 @@ def read(tmp_path, text):
 def test_the_nodes_own_section_wins_and_other_nodes_are_passed_over(tmp_path):
     settings = read(
         tmp_path,
-        "headpose: {ros__parameters: {fov: 80, targets.cup: {shape: Sphere, position: [1, 2, 3], radius: 1e-1}}}\n"
+        "headpose: {ros__parameters: {fov: 80, targets.cup: {shape: Sphere, position: [1, "
+        "2, 3], radius: 1e-1}}}\n"
         "/**: {ros__parameters: {fov: 70, max_faces: 2, use_sim_time: true}}\n"
         "camera: {ros__parameters: {exposure: 3}}\n",
     )
-    assert (settings.fov, settings.max_faces, settings.targets) == (80, 2, (Sphere("cup", (1, 2, 3), 0.1),))
+    assert (settings.fov, settings.max_faces, settings.targets) == (
+        80,
+        2,
+        (Sphere("cup", (1, 2, 3), 0.1),),
+    )
 
 
 @pytest.mark.parametrize(

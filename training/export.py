@@ -29,7 +29,7 @@ from training.settings import Settings
 from training.tasks import make_model
 from training.tasks.pose import TYPICAL_LOG_DEVIATION
 
-# The last opset that spells layer normalisation out; TensorRT 8.6 on Orin has refused the fused one.
+# The last opset that spells layer normalisation out. TensorRT 8.6 has refused the fused one.
 OPSET = 16
 # TensorRT runs the detector on tiles of its reference input's size.
 DETECTOR_TILE = 320

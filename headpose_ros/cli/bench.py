@@ -27,9 +27,9 @@ def _time_stages(
     spent: dict[str, float] = defaultdict(float)
 
     def timed(stage: str, function: Callable) -> Callable:
-        def run(*arguments: Any) -> Any:
+        def run(*arguments: Any, **options: Any) -> Any:
             began = time.perf_counter()
-            result = function(*arguments)
+            result = function(*arguments, **options)
             spent[stage] += time.perf_counter() - began
             return result
 

@@ -60,7 +60,8 @@ class Backend:
         if switch.model.kind not in _ACCEPTED_KINDS[role]:
             raise HeadPoseError(
                 f"{path} is a {switch.model.kind} model, not a {role} model. "
-                f"Give one that `python -m training export` made{', or YuNet' * (role == 'detector')}."
+                "Give one that `python -m training export` made"
+                + (", or YuNet." if role == "detector" else ".")
             )
         self._switches.append(switch)
         return switch

@@ -105,7 +105,8 @@ class Bag:
                 report(f"{self.path}: {bad} messages were passed over. {cause}")
             if storage.damage:
                 report(
-                    f"{self.path} is cut short or damaged ({storage.damage}). What could be read is used."
+                    f"{self.path} is cut short or damaged ({storage.damage}). What could "
+                    "be read is used."
                 )
 
 

@@ -112,5 +112,6 @@ class Pool(ExitStack):
                 yield job, future.result()
             except BrokenProcessPool:
                 raise HeadPoseError(
-                    f"A worker died near {job.recording.path}, perhaps out of memory. Analyze it alone."
+                    f"A worker died near {job.recording.path}, perhaps out of memory. "
+                    "Analyze it alone."
                 ) from None

@@ -19,8 +19,10 @@ _KNOWN = {
 }
 _SPARE = ("#e69f00", "#56b4e9", "#cc79a7", "#009e73", "#d55e00", "#b5a800", "#0072b2", "#555555")
 _STYLE = """
-body{font:15px/1.45 system-ui,sans-serif;max-width:920px;margin:2em auto;padding:0 1em;color:#222;background:#fff}
-h2{margin-top:2em;font-size:1.15em;overflow-wrap:anywhere;border-bottom:1px solid #ccc}h3{font-size:1em}
+body{font:15px/1.45 system-ui,sans-serif;max-width:920px;margin:2em auto;padding:0 1em;
+color:#222;background:#fff}
+h2{margin-top:2em;font-size:1.15em;overflow-wrap:anywhere;border-bottom:1px solid #ccc}
+h3{font-size:1em}
 svg{width:100%;font-size:12px}.tables{display:flex;flex-wrap:wrap;gap:0 3em;align-items:start}
 th,td{padding:.1em .6em;text-align:right}th:first-child,td:first-child{text-align:left}
 i{display:inline-block;width:.8em;height:.8em;margin-right:.4em}.problem{color:#a00}
@@ -35,8 +37,10 @@ def report_page(summary: Summary, problems: list[str]) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width,initial-scale=1">',
         f'<link rel="icon" href="data:,"><title>Head pose report</title><style>{_STYLE}</style>',
-        "<h1>Head pose report</h1><p>Angles are in degrees, against the camera's axis. Yaw + is the "
-        "person's own left, and pitch + is down. Someone who leaves and returns counts as a new person.</p>",
+        "<h1>Head pose report</h1><p>Angles are in degrees, against the camera's "
+        "axis. Yaw + is the "
+        "person's own left, and pitch + is down. Someone who leaves and returns counts as "
+        "a new person.</p>",
         *(f'<p class="problem">{escape(problem)}</p>' for problem in problems),
     ]
     for source in summary.sources():
@@ -79,7 +83,10 @@ def _chart(person: Person, source: Source, colours: Colours) -> Iterator[str]:
         return round(24 + _PLOT_HEIGHT * (limit - angle) / (2 * limit), 1)
 
     bottom = y(-limit)
-    yield f'<svg viewBox="0 0 900 {bottom + 2 * _BAND + 42}" role="img" aria-label="Angles over time">'
+    yield (
+        f'<svg viewBox="0 0 900 {bottom + 2 * _BAND + 42}" role="img" '
+        'aria-label="Angles over time">'
+    )
     for angle in range(-limit, limit + 1, limit // 2):
         yield f'<path d="M{_LEFT} {y(angle)}h{_WIDTH}" stroke="{"#ddd" if angle else "#999"}"/>'
         yield f'<text x="{_LEFT - 8}" y="{y(angle) + 4}" text-anchor="end">{angle}&deg;</text>'
@@ -87,15 +94,24 @@ def _chart(person: Person, source: Source, colours: Colours) -> Iterator[str]:
         steps = "".join(
             f"{'M' if s.after_gap else 'L'}{x(s.time)} {y(s.angles[index])}" for s in person.samples
         )
-        yield f'<path d="{steps}" fill="none" stroke="{colour}" stroke-width="1.5" stroke-linejoin="round"/>'
-        yield f'<text x="{_LEFT + 55 * index}" y="14" fill="{colour}" font-weight="bold">{name}</text>'
+        yield (
+            f'<path d="{steps}" fill="none" stroke="{colour}" stroke-width="1.5" '
+            'stroke-linejoin="round"/>'
+        )
+        yield (
+            f'<text x="{_LEFT + 55 * index}" y="14" fill="{colour}" '
+            f'font-weight="bold">{name}</text>'
+        )
     for index, field in enumerate(("attention", "target")):
         top = bottom + 10 + index * (_BAND + 4)
         yield f'<text x="{_LEFT - 8}" y="{top + 13}" text-anchor="end">{field}</text>'
         yield from _band(person.samples, field, source.period * person.stride, top, x, colours)
     for tick in range(6):
         time = source.seconds * tick / 5
-        yield f'<text x="{x(time)}" y="{bottom + 2 * _BAND + 32}" text-anchor="middle">{time:.1f} s</text>'
+        yield (
+            f'<text x="{x(time)}" y="{bottom + 2 * _BAND + 32}" '
+            f'text-anchor="middle">{time:.1f} s</text>'
+        )
     yield "</svg>"
 
 
@@ -114,7 +130,8 @@ def _band(
             continue
         width = max(x(following.time if seen_on else sample.time + last_length) - x(start), 0.5)
         yield (
-            f'<rect x="{x(start)}" y="{top}" width="{width:.1f}" height="{_BAND}" fill="{colours[name]}">'
+            f'<rect x="{x(start)}" y="{top}" width="{width:.1f}" height="{_BAND}" '
+            f'fill="{colours[name]}">'
             f"<title>{escape(name)}, from {start:.1f} s</title></rect>"
         )
         start = following.time if following else start

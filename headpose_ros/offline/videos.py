@@ -81,7 +81,8 @@ class Video:
         # Some containers only estimate their length, from a sound track that may run on.
         if number < promised and stamp < promised / rate - 0.6:
             report(
-                f"{self.path} is cut short: it ends at {stamp:.1f} of {promised / rate:.1f} s. Copy it again."
+                f"{self.path} is cut short: it ends at {stamp:.1f} of {promised / rate:.1f} "
+                "s. Copy it again."
             )
         elif skipped:
             report(f"{self.path} is damaged: {skipped} frames could not be read. Copy it again.")

@@ -45,7 +45,7 @@ def describe(
 ) -> Head:
     """Also brings `track` up to date. `own_scores` come from a user's classifier."""
     now, camera, depth, frames, settings = moment
-    box = placement.face_box(sighting, camera, settings.rotation % 180 != 0)
+    box = placement.face_box(sighting, camera, settings.sideways)
     z = None if depth is None else placement.measured_depth(depth, box, camera)
     measured = z is not None and sighting.eye[2] > 0
     unit_length = z / sighting.eye[2] if z and measured else settings.eye_span

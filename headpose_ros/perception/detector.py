@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from headpose_ros.inference.network import Network
-from headpose_ros.perception.frame import Frame, Patch
+from headpose_ros.perception.frame import Bounds, Frame, Patch
 
 # The frame is shrunk until the smallest wanted face is this many pixels high.
 SMALLEST_FACE = 20
@@ -21,6 +21,8 @@ SMALLEST_LEVEL = 100
 TILE, TILE_OVERLAP = 1024, 128
 # Boxes less likely than this logit are not worth the pose network's opinion.
 LEAST_EVIDENCE = -1.0
+# The context that a face needs around it.
+REGION_MARGIN = 16
 _BACKGROUND = 128
 
 
@@ -32,21 +34,32 @@ class Detector:
     def __init__(self, network: Network) -> None:
         self.network = network
 
+    def shrunk(self, frame: Frame, min_face_size: float) -> Patch:
+        # A narrow, tall frame must not cost more than four square ones.
+        width = max(frame.width, math.sqrt(frame.width * frame.height) / 2)
+        frame = frame if self.channels == 1 else frame.colour()
+        step = max(1.0, min_face_size * width / SMALLEST_FACE)
+        return frame.patch((0, 0, frame.width, frame.height), step)
+
     def detect(
         self,
-        frame: Frame,
-        min_face_size: float,
+        shrunk: Patch,
         quarter_turns: int = 0,
         least_evidence: float = LEAST_EVIDENCE,
+        region: Bounds | None = None,
     ) -> np.ndarray:
-        """`quarter_turns` clockwise make the frame upright; boxes are in the frame as it is."""
-        step = max(1.0, min_face_size * frame.width / SMALLEST_FACE)
-        # A narrow, tall frame must not cost more than four square ones.
-        step = max(step, min_face_size * math.sqrt(frame.width * frame.height) / 2 / SMALLEST_FACE)
-        frame = frame if self.channels == 1 else frame.colour()
-        whole = frame.patch((0, 0, frame.width, frame.height), step)
-        upright = np.ascontiguousarray(np.rot90(whole.pixels, -quarter_turns))
-        tiles = [tile for level in self._levels(upright) for tile in self._tiles(level)]
+        """`quarter_turns` clockwise make the frame upright; boxes are in the frame as it is.
+
+        With a `region` of `shrunk`, small faces are only looked for there.
+        """
+        upright = shrunk.pixels
+        for _ in range(quarter_turns):
+            if region:
+                region = len(upright) - region[3], region[0], len(upright) - region[1], region[2]
+            upright = cv2.rotate(upright, cv2.ROTATE_90_CLOCKWISE)
+        finest, *coarser = self._levels(upright)
+        levels = _around(upright, region) if region else finest, *coarser
+        tiles = [tile for level in levels for tile in self._tiles(level)]
         found = []
         for tile, outputs in zip(tiles, self._run([tile.pixels for tile in tiles])):
             rows = self._decode(outputs, least_evidence)
@@ -62,7 +75,7 @@ class Detector:
                 rows[:, 1], width - 1 - rows[:, 2], rows[:, 3], width - 1 - rows[:, 0]
             ]
             height, width = width, height
-        rows[:, :4] = _to_parent(rows[:, :4], whole)
+        rows[:, :4] = _to_parent(rows[:, :4], shrunk)
         return rows
 
     def _levels(self, image: np.ndarray) -> Iterator[Patch]:
@@ -142,6 +155,13 @@ class YuNetDetector(Detector):
 
 def make_detector(network: Network) -> Detector:
     return YuNetDetector(network) if network.model.kind == "yunet" else Detector(network)
+
+
+def _around(image: np.ndarray, region: Bounds) -> Patch:
+    """In whole blocks, so that the network meets few different shapes."""
+    x0, y0 = (max(int(low) - REGION_MARGIN, 0) // 32 * 32 for low in region[:2])
+    x1, y1 = (-(-(int(high) + REGION_MARGIN) // 32) * 32 for high in region[2:])
+    return Patch(image[y0:y1, x0:x1], x0, y0, 1.0, 1.0)
 
 
 def _to_parent(boxes: np.ndarray, patch: Patch) -> np.ndarray:

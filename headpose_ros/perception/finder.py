@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from headpose_ros.perception import rotations
 from headpose_ros.perception.camera import Camera
+from headpose_ros.perception.changes import Changes
 from headpose_ros.perception.detector import Detector
 from headpose_ros.perception.frame import Frame
+from headpose_ros.perception.placement import face_box
 from headpose_ros.perception.pose import PoseEstimator, Sighting
 from headpose_ros.perception.view import View, aim_at_box
 from headpose_ros.settings import TrackerSettings
@@ -54,10 +56,27 @@ def distinct(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]
 class Finder:
     def __init__(self, detector: Detector, pose: PoseEstimator) -> None:
         self.detector, self.pose = detector, pose
-        self._rejections: list[_Rejection] = []
+        self.forget()
 
     def forget(self) -> None:
-        self._rejections = []
+        self._rejections: list[_Rejection] = []
+        self._changes = Changes()
+
+    def _boxes(
+        self,
+        frame: Frame,
+        camera: Camera,
+        settings: TrackerSettings,
+        known: list[Sighting],
+        now: float | None,
+    ) -> list[list[float]]:
+        shrunk, region = self.detector.shrunk(frame, settings.min_face_size), None
+        if now is not None:
+            heads = [face_box(sighting, camera, settings.sideways) for sighting in known]
+            region = self._changes.region(shrunk, heads, now)
+            if region is None:
+                return []
+        return self.detector.detect(shrunk, settings.rotation // 90, region=region).tolist()
 
     def find(
         self,
@@ -67,13 +86,15 @@ class Finder:
         known: list[Sighting],
         now: float | None = None,
     ) -> list[Sighting]:
-        """Heads other than `known`. Rejected places are remembered only when `now` is given."""
-        boxes = self.detector.detect(frame, settings.min_face_size, settings.rotation // 90)
+        """Heads other than `known`.
+
+        With `now` it draws on earlier frames, and passes over what was rejected or has not changed.
+        """
         if now is not None:
             self._rejections = [place for place in self._rejections if place.until > now]
         rejections = [] if now is None else self._rejections
         proposals = []
-        for *box, evidence in boxes.tolist():
+        for *box, evidence in self._boxes(frame, camera, settings, known, now):
             view = aim_at_box(box, self.pose.framing.box_sides, camera, settings.mount)
             rejected = any(
                 evidence < place.evidence + REJECTION_MARGIN and _same_place(view, place.view)

@@ -51,7 +51,8 @@ class Head:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Head:
-        arrays = {
+        arrays: dict = {
             name: np.array(fields[name]) for name in ("position", "orientation", "covariance")
         }
-        return cls(**fields | arrays | {"box": tuple(fields["box"])})
+        arrays["box"] = tuple(fields["box"])
+        return cls(**fields | arrays)

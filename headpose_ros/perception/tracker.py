@@ -82,6 +82,7 @@ class HeadTracker:
         if changes.keys() & {"rotation", "fov", "fixed_frame"}:
             self._fitted_camera = None
             self.reset()
+        self.finder.forget()
 
     def close(self) -> None:
         """Frees GPU memory, and stops any engine build."""
@@ -138,9 +139,12 @@ class HeadTracker:
         sightings, missing = self._follow_tracks(frame, camera, now)
         # Due now if waiting for the next frame would overshoot the interval.
         due = now + 0.5 * (now - self._before) - self._detected_at > settings.detection_interval
-        if missing or due or not self.pose.tracks:
+        if missing or not self.pose.tracks:
+            sightings += self.finder.find(frame, camera, settings, sightings)
             self._detected_at = now
+        elif due:
             sightings += self.finder.find(frame, camera, settings, sightings, now)
+            self._detected_at = now
         sightings = self._nearest(sightings)
 
         tracks = []

@@ -66,7 +66,9 @@ class Track:
         self.centre = rotations.scale(moved, 1 / eye_span)
         self.velocity = rotations.rotate(motion.rotation, self.velocity)
         if self.view:
-            self.view = self.view._replace(rotation=rotations.multiply(motion.rotation, self.view.rotation))
+            self.view = self.view._replace(
+                rotation=rotations.multiply(motion.rotation, self.view.rotation)
+            )
         if self.smoother:
             self.smoother.move(motion)
 

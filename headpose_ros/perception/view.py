@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 from math import atan2, cos, hypot, sin
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -68,6 +68,8 @@ def crop(frame: Frame, camera: Camera, view: View, size: int) -> np.ndarray:
     """What `view` sees, anti-aliased. Past the frame's edge, the edge's pixels repeat."""
     right, down, ahead = rotations.axes(view.rotation)
     right, down = rotations.scale(right, view.side), rotations.scale(down, view.side)
+    us: Any
+    vs: Any
     if camera.is_pinhole:
         (rx, ry, rz), (dx, dy, dz), (ax, ay, az) = right, down, ahead
         corners = [
@@ -125,7 +127,9 @@ def _remap(patch: Patch, us: np.ndarray, vs: np.ndarray, size: int) -> np.ndarra
     for nodes in ((us - patch.x) / patch.step_x, (vs - patch.y) / patch.step_y):
         coarse = nodes.clip(-1e4, 1e4).astype(np.float32).reshape(_MESH + 2, -1)
         maps.append(cv2.resize(coarse, None, fx=cell, fy=cell)[cell:-cell, cell:-cell])
-    pixels = cv2.remap(patch.pixels, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    pixels = cv2.remap(
+        patch.pixels, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
     return pixels if len(pixels) == size else cv2.resize(pixels, (size, size))
 
 

@@ -50,7 +50,7 @@ class Exchange:
         return lambda message: self._received.update({topic: message})
 
     def _connected(self) -> bool:
-        return self._publisher.get_subscription_count() and all(
+        return self._publisher.get_subscription_count() > 0 and all(
             map(self._node.count_publishers, self._topics)
         )
 

@@ -72,8 +72,14 @@ class TopicFeed:
             name for name, kinds in published.items() if kinds & {IMAGE, COMPRESSED_IMAGE}
         )
         if not images:
-            return f"{silence} No image topic exists. Start a camera and give image:=TOPIC, or give source:=0."
-        return f"{silence} The image topics are {', '.join(images)}. Choose one, as in image:={images[0]}"
+            return (
+                f"{silence} No image topic exists. Start a camera and give image:=TOPIC, or "
+                "give source:=0."
+            )
+        return (
+            f"{silence} The image topics are {', '.join(images)}. Choose one, as in "
+            f"image:={images[0]}"
+        )
 
     def close(self) -> None:
         self._subscription.close()

@@ -43,7 +43,7 @@ class HeadPoseNode(LifecycleNode):
         return self._shut_down or bool(self._feed and self._feed.ended)
 
     def start(self) -> bool:
-        """Configures and activates, unless that is left to a lifecycle manager. Logs any failure."""
+        """Configures and activates, unless a lifecycle manager is to. Logs any failure."""
         transitions = (
             self.trigger_configure,
             self.trigger_activate,

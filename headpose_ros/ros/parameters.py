@@ -37,7 +37,7 @@ def _descriptor(declaration: Declaration) -> ParameterDescriptor:
     return descriptor
 
 
-def _plain(parameter: Parameter) -> Any:
+def _plain(parameter: Any) -> Any:
     return list(parameter.value) if isinstance(parameter.value, array.array) else parameter.value
 
 

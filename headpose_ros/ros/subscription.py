@@ -35,7 +35,7 @@ class MatchedSubscription:
         self._given_topic = topic
         self.topic: str = node.resolve_topic_name(topic)
         self._profile: tuple | None = None
-        self._subscription = None
+        self._subscription: Any = None
         self.match()
 
     def match(self) -> None:

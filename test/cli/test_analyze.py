@@ -15,7 +15,17 @@ from test.support.bags import START, write_bag
 from test.support.paths import finish, run, start
 from test.support.pictures import with_heads, write_clip
 
-HEAD_FIELDS = {"id", "box", "position", "orientation", "covariance", "confidence", "attention", "attention_scores", "target"}
+HEAD_FIELDS = {
+    "id",
+    "box",
+    "position",
+    "orientation",
+    "covariance",
+    "confidence",
+    "attention",
+    "attention_scores",
+    "target",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +44,18 @@ def rows(name="out.jsonl"):
 
 def test_every_output_of_a_video(tmp_path):
     write_clip(tmp_path / "=sum(1).mp4", faces=2)
-    options = ["--jsonl", "out.jsonl", "--csv", "out.csv", "--video", "out.mp4", "--bag", "out", "--report", "out.html"]
+    options = [
+        "--jsonl",
+        "out.jsonl",
+        "--csv",
+        "out.csv",
+        "--video",
+        "out.mp4",
+        "--bag",
+        "out",
+        "--report",
+        "out.html",
+    ]
     assert analyze("=sum(1).mp4", *options).exit_code == 0
     frames = rows()
     assert [list(row) for row in frames] == [["source", "frame", "stamp", "heads"]] * 20
@@ -48,18 +69,33 @@ def test_every_output_of_a_video(tmp_path):
     assert (tmp_path / "out.html").read_text().count("<svg") == 2
     with AnyReader([tmp_path / "out"]) as bag:
         assert {name: topic.msgcount for name, topic in bag.topics.items()} == dict.fromkeys(
-            ["/tf", *(f"/head_pose{name}" for name in ("", "/attention", "/target", "/faces", "/poses", "/markers"))], 20
+            [
+                "/tf",
+                *(
+                    f"/head_pose{name}"
+                    for name in ("", "/attention", "/target", "/faces", "/poses", "/markers")
+                ),
+            ],
+            20,
         )
         (faces,) = bag.topics["/head_pose/faces"].connections
-        assert faces.digest == "RIHS01_793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018"
+        assert (
+            faces.digest
+            == "RIHS01_793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018"
+        )
         first = bag.deserialize(next(bag.messages([faces]))[2], faces.msgtype).detections[0]
         assert first.results[0].pose.pose.position.z == frames[0]["heads"][0]["position"][2]
     assert not list(tmp_path.glob(".*"))
 
 
 def test_a_bag_keeps_its_stamps_and_frame(tmp_path):
-    assert analyze(write_bag(tmp_path / "run"), "--bag", "out.mcap", "--jsonl", "out.jsonl").exit_code == 0
-    assert rows()[0]["heads"][0]["position"][2] == pytest.approx(900 * 0.063 / (43 * 96 / 122), rel=0.12)
+    assert (
+        analyze(write_bag(tmp_path / "run"), "--bag", "out.mcap", "--jsonl", "out.jsonl").exit_code
+        == 0
+    )
+    assert rows()[0]["heads"][0]["position"][2] == pytest.approx(
+        900 * 0.063 / (43 * 96 / 122), rel=0.12
+    )
     with AnyReader([tmp_path / "out.mcap"]) as bag:
         connection, _, data = next(bag.messages(bag.topics["/head_pose"].connections))
         header = bag.deserialize(data, connection.msgtype).header
@@ -74,8 +110,13 @@ def test_a_folder_with_strays_and_one_broken_file(tmp_path):
     for name in ("broken.jpg", "notes.txt", "._Zoë 9.png", "Thumbs.db"):
         (folder / name).write_text("x")
     done = run("analyze", folder, "--jsonl", "out.jsonl", "--video", "out.mp4")
-    assert done.returncode == 1 and len(done.stderr.splitlines()) == 1 and "broken.jpg" in done.stderr
-    assert [(os.path.basename(row["source"]), len(row["heads"])) for row in rows()] == [("Zoë 9.png", 0), ("Zoë 10.JPG", 8)]
+    assert (
+        done.returncode == 1 and len(done.stderr.splitlines()) == 1 and "broken.jpg" in done.stderr
+    )
+    assert [(os.path.basename(row["source"]), len(row["heads"])) for row in rows()] == [
+        ("Zoë 9.png", 0),
+        ("Zoë 10.JPG", 8),
+    ]
     assert Video(tmp_path / "out.mp4").length() == 2
 
 
@@ -90,7 +131,10 @@ def test_several_inputs_in_parallel_give_what_each_gives_alone(tmp_path):
 
 def test_with_no_output_a_summary_is_printed(tmp_path):
     output = analyze(write_clip(tmp_path / "clip.mp4").name).output
-    assert output == "clip.mp4: 20 frames, 1.0 s, 1 person\n  person 1, 1.0 s: front 1.0 s; facing camera 1.0 s\n"
+    assert output == (
+        "clip.mp4: 20 frames, 1.0 s, 1 person\n  person 1, 1.0 s: front 1.0 s; facing "
+        "camera 1.0 s\n"
+    )
 
 
 def test_nothing_is_overwritten_unasked_or_for_nothing(tmp_path):
@@ -106,7 +150,10 @@ def test_nothing_is_overwritten_unasked_or_for_nothing(tmp_path):
     ):
         result = analyze(*arguments)
         assert result.exit_code == 1 and cause in result.output
-    assert out.read_text() == "mine" and {path.name for path in tmp_path.iterdir()} == {"clip.mp4", "out.csv"}
+    assert out.read_text() == "mine" and {path.name for path in tmp_path.iterdir()} == {
+        "clip.mp4",
+        "out.csv",
+    }
     for _ in range(2):
         assert analyze(clip, "--csv", out, "--bag", "bag", "--overwrite").exit_code == 0
     assert out.read_text().startswith("source,")
@@ -115,7 +162,8 @@ def test_nothing_is_overwritten_unasked_or_for_nothing(tmp_path):
 def test_the_nodes_parameter_file_and_the_lens_options(tmp_path):
     clip = write_clip(tmp_path / "clip.mp4", 2, faces=2)
     (tmp_path / "params.yaml").write_text(
-        "/**: {ros__parameters: {max_faces: 1, fov: 30, targets: {robot: {shape: sphere, position: [0, 0, 0], radius: 0.4}}}}"
+        "/**: {ros__parameters: {max_faces: 1, fov: 30, targets: {robot: {shape: sphere, "
+        "position: [0, 0, 0], radius: 0.4}}}}"
     )
     distances = []
     for more in ([], ["--fov", 60]):
@@ -134,11 +182,17 @@ def test_ctrl_c_keeps_what_was_done(tmp_path, monkeypatch, inputs):
         os.link(clip, tmp_path / f"{number}.mp4")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     names = [f"{number}.mp4" for number in range(inputs)]
-    process = start("analyze", *names, "--jsonl", "out.jsonl", "--report", "out.html", start_new_session=True)
-    while process.poll() is None and not any(file.stat().st_size for file in tmp_path.glob("tmp*/0.jsonl")):
+    process = start(
+        "analyze", *names, "--jsonl", "out.jsonl", "--report", "out.html", start_new_session=True
+    )
+    while process.poll() is None and not any(
+        file.stat().st_size for file in tmp_path.glob("tmp*/0.jsonl")
+    ):
         time.sleep(0.005)
     os.killpg(process.pid, signal.SIGINT)
     done = finish(process)
     assert done.returncode == 130 and "Traceback" not in done.stderr
-    assert 0 < len(rows()) < 1500 * inputs and "stopped before" in (tmp_path / "out.html").read_text()
+    assert (
+        0 < len(rows()) < 1500 * inputs and "stopped before" in (tmp_path / "out.html").read_text()
+    )
     assert not [*tmp_path.glob("tmp*"), *tmp_path.glob(".*")]

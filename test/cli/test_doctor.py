@@ -8,7 +8,9 @@ from test.support.paths import run
 
 def doctor_with(tmp_path, monkeypatch, module, code, first=True):
     (tmp_path / f"{module}.py").write_text(code)
-    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path] if first else [*sys.path, str(tmp_path)])
+    monkeypatch.setattr(
+        sys, "path", [str(tmp_path), *sys.path] if first else [*sys.path, str(tmp_path)]
+    )
     done = run("doctor")
     assert "Traceback" not in done.stderr
     return done.returncode, [line for line in done.stdout.splitlines() if line.startswith("FAIL")]
@@ -21,8 +23,12 @@ def test_a_sound_machine_passes():
 
 @pytest.mark.parametrize("module", ["cv2", "cv_bridge"])
 def test_a_numpy_that_breaks_the_system_is_reported(tmp_path, monkeypatch, module):
-    status, failures = doctor_with(tmp_path, monkeypatch, module, "raise AttributeError('_ARRAY_API not found')")
-    assert status == 1 and f"breaks {module}" in failures[0] and "pip uninstall numpy" in failures[0]
+    status, failures = doctor_with(
+        tmp_path, monkeypatch, module, "raise AttributeError('_ARRAY_API not found')"
+    )
+    assert (
+        status == 1 and f"breaks {module}" in failures[0] and "pip uninstall numpy" in failures[0]
+    )
 
 
 @pytest.mark.skipif(has_gstreamer(), reason="this OpenCV has GStreamer")

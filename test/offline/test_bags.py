@@ -19,10 +19,20 @@ def stamps(path, report=pytest.fail):
 
 @pytest.mark.parametrize(
     ("kind", "compression"),
-    [("mcap", None), ("mcap", "STORAGE"), ("mcap", "MESSAGE"), ("sqlite3", None), ("sqlite3", "FILE"), ("ros1", None), ("ros1", "LZ4")],
+    [
+        ("mcap", None),
+        ("mcap", "STORAGE"),
+        ("mcap", "MESSAGE"),
+        ("sqlite3", None),
+        ("sqlite3", "FILE"),
+        ("ros1", None),
+        ("ros1", "LZ4"),
+    ],
 )
 def test_bags_give_their_own_stamps_and_calibration(tmp_path, kind, compression):
-    path = write_bag(tmp_path / ("run.bag" if kind == "ros1" else "run"), kind, compression=compression)
+    path = write_bag(
+        tmp_path / ("run.bag" if kind == "ros1" else "run"), kind, compression=compression
+    )
     assert stamps(path) == stamps(tmp_path) == STAMPS
     if kind != "ros1":
         (part,) = (file for file in path.iterdir() if file.suffix != ".yaml")
@@ -46,9 +56,13 @@ def test_a_split_bag_is_one_recording_with_or_without_its_metadata(tmp_path, kin
     assert stamps(folder) == STAMPS
 
 
-@pytest.mark.parametrize(("kind", "compression"), [("mcap", None), ("sqlite3", None), ("ros1", None), ("ros1", "BZ2")])
+@pytest.mark.parametrize(
+    ("kind", "compression"), [("mcap", None), ("sqlite3", None), ("ros1", None), ("ros1", "BZ2")]
+)
 def test_a_cut_bag_gives_what_can_be_read(tmp_path, kind, compression):
-    path = write_bag(tmp_path / ("run.bag" if kind == "ros1" else "run"), kind, compression=compression)
+    path = write_bag(
+        tmp_path / ("run.bag" if kind == "ros1" else "run"), kind, compression=compression
+    )
     file = path if kind == "ros1" else next(f for f in path.iterdir() if f.suffix != ".yaml")
     file.write_bytes(file.read_bytes()[: int(0.7 * file.stat().st_size)])
     problems = []
@@ -58,7 +72,9 @@ def test_a_cut_bag_gives_what_can_be_read(tmp_path, kind, compression):
 
 
 def test_several_image_topics_are_listed(tmp_path):
-    path = write_bag(tmp_path / "run", topics=("/cam/image_raw", "/cam/image_raw/compressed"), frames=2)
+    path = write_bag(
+        tmp_path / "run", topics=("/cam/image_raw", "/cam/image_raw/compressed"), frames=2
+    )
     with pytest.raises(HeadPoseError, match="--topic: /cam/image_raw, /cam/image_raw/compressed"):
         Bag(path).length()
     assert [shot.camera.fx for shot in Bag(path, "cam/image_raw/compressed").shots()] == [FOCAL] * 2
@@ -66,8 +82,14 @@ def test_several_image_topics_are_listed(tmp_path):
 
 def test_a_real_drivers_bag():
     (shot,) = Bag(data("cameras/fiducials-jpeg-with-info.bag")).shots()
-    assert (shot.frame.width, shot.frame_id, shot.nanoseconds) == (1280, "raspicam", 1491682360_314066469)
-    assert (shot.camera.fx, shot.camera.distortion[0]) == pytest.approx((1014.343, 0.157006), rel=1e-5)
+    assert (shot.frame.width, shot.frame_id, shot.nanoseconds) == (
+        1280,
+        "raspicam",
+        1491682360_314066469,
+    )
+    assert (shot.camera.fx, shot.camera.distortion[0]) == pytest.approx(
+        (1014.343, 0.157006), rel=1e-5
+    )
 
 
 def test_what_is_not_a_bag(tmp_path):

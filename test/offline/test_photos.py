@@ -18,7 +18,9 @@ def turned(path):
 
 def with_a_hidden_face(path):
     alpha = np.tile(np.where(np.arange(640) < 400, 255, 0).astype(np.uint8), (480, 1))
-    Image.fromarray(np.dstack([with_heads((230, 200, 170, 10), (520, 200, 130))[..., ::-1], alpha])).save(path)
+    Image.fromarray(
+        np.dstack([with_heads((230, 200, 170, 10), (520, 200, 130))[..., ::-1], alpha])
+    ).save(path)
 
 
 WAYS = {
@@ -27,7 +29,9 @@ WAYS = {
     "alpha.png": with_a_hidden_face,
     "palette.png": lambda path: PHOTO.quantize().save(path),
     "CMYK.jpg": lambda path: PHOTO.convert("CMYK").save(path),
-    "16 bits, café.png": lambda path: Image.fromarray(np.asarray(PHOTO.convert("L")).astype(np.uint16) * 16).save(path),
+    "16 bits, café.png": lambda path: Image.fromarray(
+        np.asarray(PHOTO.convert("L")).astype(np.uint16) * 16
+    ).save(path),
     "misnamed.jpg": lambda path: PHOTO.save(path, "PNG"),
 }
 
@@ -42,7 +46,10 @@ def test_photos_as_people_have_them(tmp_path, tracker, name):
 
 def test_fifty_megapixels(tmp_path, tracker):
     PHOTO.convert("L").resize((8192, 6144)).save(tmp_path / "large.jpg")
-    (head,), (expected,) = tracker.estimate(read_photo(tmp_path / "large.jpg")), tracker.estimate(BGR)
+    (head,), (expected,) = (
+        tracker.estimate(read_photo(tmp_path / "large.jpg")),
+        tracker.estimate(BGR),
+    )
     assert np.array(head.box) / 12.8 == pytest.approx(expected.box, abs=4)
 
 
@@ -51,7 +58,11 @@ def test_broken_photos_name_their_fault(tmp_path):
     PHOTO.save(path)
     whole = path.read_bytes()
     at = whole.index(b"\xff\xc0") + 5
-    for data, cause in ((whole[:4000], "truncated"), (b"", "not a photo"), (whole[:at] + b"\xf0" * 4 + whole[at + 4 :], "megapixels")):
+    for data, cause in (
+        (whole[:4000], "truncated"),
+        (b"", "not a photo"),
+        (whole[:at] + b"\xf0" * 4 + whole[at + 4 :], "megapixels"),
+    ):
         path.write_bytes(data)
         with pytest.raises(HeadPoseError, match=cause):
             read_photo(path)

@@ -20,7 +20,10 @@ def test_times_add_up_and_a_long_recording_keeps_few_samples(tracker):
     (person,) = source.people.values()
     assert source.seconds == pytest.approx(900)
     assert person.attention == pytest.approx({"front": 299.9, "left_45": 300})
-    assert len(person.samples) < MOST_SAMPLES and sum(sample.after_gap for sample in person.samples) == 3
+    assert (
+        len(person.samples) < MOST_SAMPLES
+        and sum(sample.after_gap for sample in person.samples) == 3
+    )
     page = report_page(summary, ["<script>"])
     assert "&lt;b&gt;mirror" in page and "299.9 s" in page
     assert not any(text in page for text in ("<b>", "<i>.mp4", "<script", "http"))

@@ -24,7 +24,9 @@ def test_real_timestamps_are_used(tmp_path):
     at = data.index(b"\x81" + struct.pack(">h", 300) + b"\x00\x00\x00\x01")
     data[at + 1 : at + 3] = struct.pack(">h", 370)
     path.write_bytes(data)
-    assert [shot.stamp for shot in Video(path).shots()] == pytest.approx([0, 0.1, 0.2, 0.37, 0.4, 0.5])
+    assert [shot.stamp for shot in Video(path).shots()] == pytest.approx(
+        [0, 0.1, 0.2, 0.37, 0.4, 0.5]
+    )
 
 
 @pytest.mark.parametrize("name", ["clip.avi", "clip.mkv"])

@@ -11,14 +11,24 @@ EYES = (0.0, 0.0, 1.0)
 
 
 def scores(degrees):
-    orientation = rotations.multiply(rotations.FRONTAL, rotations.from_euler(math.radians(degrees), 0.4, 0.3))
+    orientation = rotations.multiply(
+        rotations.FRONTAL, rotations.from_euler(math.radians(degrees), 0.4, 0.3)
+    )
     yaw = attention.yaw_against(rotations.FRONTAL, orientation)
     return dict(zip(attention.CLASSES, attention.scores_from_yaw(yaw, math.radians(3))))
 
 
 @pytest.mark.parametrize(
     ("yaw", "name"),
-    [(22, "front"), (-22, "front"), (23, "left_45"), (67, "left_45"), (68, "left_90"), (-23, "right_45"), (-120, "right_90")],
+    [
+        (22, "front"),
+        (-22, "front"),
+        (23, "left_45"),
+        (67, "left_45"),
+        (68, "left_90"),
+        (-23, "right_45"),
+        (-120, "right_90"),
+    ],
 )
 def test_the_classes_cut_yaw(yaw, name):
     assert attention.choose(scores(yaw), None) == name
@@ -52,8 +62,12 @@ def test_a_rectangle_is_missed_by_the_angle_to_its_nearest_point():
     random = np.random.default_rng(0)
     grid = np.stack([*np.meshgrid(*[np.linspace(-0.5, 0.5, 201)] * 2), np.zeros((201, 201))], -1)
     for _ in range(40):
-        rectangle = Rectangle("", (0.2, 0.1, -1.0), (0.8, 0.5), rotations.from_euler(*random.normal(size=3)))
-        points = (grid.reshape(-1, 3) * (0.8, 0.5, 0)) @ np.array(rotations.axes(rectangle.orientation))
+        rectangle = Rectangle(
+            "", (0.2, 0.1, -1.0), (0.8, 0.5), rotations.from_euler(*random.normal(size=3))
+        )
+        points = (grid.reshape(-1, 3) * (0.8, 0.5, 0)) @ np.array(
+            rotations.axes(rectangle.orientation)
+        )
         rays = points + rectangle.position - EYES
         direction = rotations.unit(random.normal((0, 0, -1), 0.4))
         nearest = np.arccos((rays @ direction / np.linalg.norm(rays, axis=1)).max())
@@ -63,4 +77,6 @@ def test_a_rectangle_is_missed_by_the_angle_to_its_nearest_point():
 def test_a_glance_does_not_change_the_target():
     choice = TargetChoice()
     looks = ["a", "b", "b", "a", "b", "c", "b", "b", "b"]
-    assert [choice.update(look, n * 0.1, 0.25) for n, look in enumerate(looks)] == ["a"] * 7 + ["b"] * 2
+    assert [choice.update(look, n * 0.1, 0.25) for n, look in enumerate(looks)] == ["a"] * 7 + [
+        "b"
+    ] * 2

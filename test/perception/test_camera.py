@@ -12,10 +12,17 @@ from test.support.pictures import intrinsics
 LENSES = {
     "pinhole": Camera.from_fov(640, 480, 100),
     "barrel": Camera(640, 480, 440, 437, 310, 244, "plumb_bob", (-0.3, 0.09, 0.001, -0.002, 0)),
-    "rational": Camera(640, 480, 400, 400, 320, 240, "rational_polynomial", (2, 1, 0, 0, 0.1, 2.4, 1.6, 0.3)),
+    "rational": Camera(
+        640, 480, 400, 400, 320, 240, "rational_polynomial", (2, 1, 0, 0, 0.1, 2.4, 1.6, 0.3)
+    ),
     "fisheye": Camera(640, 480, 210, 211, 322, 238, "equidistant", (-0.01, 0.02, -0.01, 0.002)),
 }
-FILES = ["argus-rational_polynomial", "image_common-plumb_bob", "rovio-equidistant", "usb_cam-plumb_bob"]
+FILES = [
+    "argus-rational_polynomial",
+    "image_common-plumb_bob",
+    "rovio-equidistant",
+    "usb_cam-plumb_bob",
+]
 CALIBRATION = """image_width: 640
 image_height: 480
 camera_matrix: {rows: 3, cols: 3, data: [500, 0, 320, 0, 510, 240, 0, 0, 1]}
@@ -29,9 +36,12 @@ projection_matrix: {rows: 3, cols: 4, data: [450, 0, 321, 0, 0, 460, 241, 0, 0, 
 def test_projection_agrees_with_opencv_and_rays_undo_it(name):
     camera = LENSES.get(name) or Camera.from_yaml(data(f"cameras/{name}.yaml"))
     corners = [[0, 0], [1, 0], [0, 1], [1, 1]]
-    pixels = np.r_[np.random.default_rng(0).random((100, 2)), corners] * (camera.width, camera.height)
+    pixels = np.r_[np.random.default_rng(0).random((100, 2)), corners] * (
+        camera.width,
+        camera.height,
+    )
     rays = np.array([camera.ray(u, v) for u, v in pixels.tolist()])
-    assert np.array(camera.project(*rays.T)).T == pytest.approx(pixels, abs=0.01)
+    assert pytest.approx(pixels, abs=0.01) == np.array(camera.project(*rays.T)).T
     ahead = rays[:, 2] > 0.1
     project = cv2.fisheye.projectPoints if camera.model == "equidistant" else cv2.projectPoints
     lens = np.array(camera.distortion or [0.0] * 4, float)
@@ -77,7 +87,13 @@ def test_raw_images_take_k_and_rectified_ones_p():
 def test_binning_and_roi_apply():
     roi = SimpleNamespace(x_offset=160, y_offset=40, width=320, height=400)
     camera = camera_from_info(info(binning_x=2, binning_y=2, roi=roi), False)
-    assert (camera.width, camera.height, camera.fx, camera.cx, camera.cy) == (160, 200, 250, 79.5, 99.5)
+    assert (camera.width, camera.height, camera.fx, camera.cx, camera.cy) == (
+        160,
+        200,
+        250,
+        79.5,
+        99.5,
+    )
 
 
 def test_a_width_of_zero_fits_any_frame():

@@ -41,7 +41,9 @@ def wide(pixels, bits=16):
 ALPHA = np.full_like(GRAY, 255)
 COLOUR = {
     "rgb8": image_fields(BGR[..., ::-1], "rgb8"),
-    "rgb8 with padding": image_fields(np.pad(BGR[..., ::-1], ((0, 0), (0, 1), (0, 0))), "rgb8", 1984),
+    "rgb8 with padding": image_fields(
+        np.pad(BGR[..., ::-1], ((0, 0), (0, 1), (0, 0))), "rgb8", 1984
+    ),
     "8UC3": image_fields(BGR, "8UC3"),
     "bgra8": image_fields(np.dstack([BGR, ALPHA]), "bgra8"),
     "rgba8": image_fields(np.dstack([BGR[..., ::-1], ALPHA]), "rgba8"),
@@ -50,7 +52,9 @@ COLOUR = {
     **{name: image_fields(packed(True), name, 1300) for name in ("yuv422_yuy2", "yuyv")},
     "nv12": planar("nv12", U, V, 2),
     "nv21": planar("nv21", V, U, 2),
-    "nv21 with both planes in step": SimpleNamespace(**vars(planar("nv21", V, U, 2)) | {"step": 960}),
+    "nv21 with both planes in step": SimpleNamespace(
+        **vars(planar("nv21", V, U, 2)) | {"step": 960}
+    ),
     "nv24": planar("nv24", U, V, 1),
     **{p: image_fields(mosaic(p), f"bayer_{p}8") for p in ("rggb", "bggr", "gbrg", "grbg")},
     "bayer, 12 bits": image_fields(wide(mosaic("grbg"), 12), "bayer_grbg16", big_endian=True),

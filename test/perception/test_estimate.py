@@ -55,7 +55,14 @@ def test_a_crop_that_is_20_percent_off_settles_to_the_same_pose(tracker):
     frame, camera = as_frame(portrait.load()), Camera.from_fov(512, 512)
     (head,) = tracker.estimate(frame)
     centre, half = np.reshape(head.box, (2, 2)).mean(axis=0), (head.box[3] - head.box[1]) / 2
-    for zoom, dx, dy in ((1.2, 0, 0), (0.8, 0, 0), (1, 0.4, 0), (1, -0.4, 0), (1, 0, 0.4), (1, 0, -0.4)):
+    for zoom, dx, dy in (
+        (1.2, 0, 0),
+        (0.8, 0, 0),
+        (1, 0.4, 0),
+        (1, -0.4, 0),
+        (1, 0, 0.4),
+        (1, 0, -0.4),
+    ):
         middle = centre + half * np.array([dx, dy])
         view = aim_at_box([*(middle - half * zoom), *(middle + half * zoom)], 1.0, camera, IDENTITY)
         (sighting,) = tracker.pose.settle(frame, camera, [view], IDENTITY, 0.06)
@@ -71,7 +78,9 @@ def test_a_mirror_swaps_left_and_right(tracker):
 @pytest.mark.parametrize("roll", [-45, -20, 20, 45])
 def test_roll(tracker, roll):
     (upright,), (head,) = (tracker.estimate(with_heads((320, 240, 150, r))) for r in (0, roll))
-    expected = Rotation.from_euler("z", -roll, degrees=True) * Rotation.from_quat(upright.orientation)
+    expected = Rotation.from_euler("z", -roll, degrees=True) * Rotation.from_quat(
+        upright.orientation
+    )
     assert degrees_between(head.orientation, expected.as_quat()) < 4
 
 
@@ -79,10 +88,17 @@ def test_roll(tracker, roll):
 def test_a_camera_on_its_side_or_upside_down(tracker, rotation):
     upright = with_heads((200, 170, 130), size=(480, 480))
     (expected,) = tracker.estimate(upright)
-    (head,) = HeadTracker(backend="cpu", rotation=rotation).estimate(np.rot90(upright, rotation // 90))
+    (head,) = HeadTracker(backend="cpu", rotation=rotation).estimate(
+        np.rot90(upright, rotation // 90)
+    )
     turn = Rotation.from_euler("z", -rotation, degrees=True)
     assert head.position == pytest.approx(turn.apply(expected.position), abs=0.003)
-    assert degrees_between(head.orientation, (turn * Rotation.from_quat(expected.orientation)).as_quat()) < 0.5
+    assert (
+        degrees_between(
+            head.orientation, (turn * Rotation.from_quat(expected.orientation)).as_quat()
+        )
+        < 0.5
+    )
     assert head.attention == "front"
 
 
@@ -118,13 +134,20 @@ def test_frames_that_need_several_tiles(tracker):
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 700), (700, 3), (480, 640, 1), (17, 23, 4)])
 def test_blank_and_odd_pictures_hold_nobody(tracker, shape):
-    for image in (np.zeros(shape, np.uint8), np.random.default_rng(0).integers(0, 256, shape, np.uint8)):
+    for image in (
+        np.zeros(shape, np.uint8),
+        np.random.default_rng(0).integers(0, 256, shape, np.uint8),
+    ):
         assert tracker.estimate(image) == tracker.update(image, 0.0) == []
 
 
 @pytest.mark.parametrize(
     ("image", "cause"),
-    [(None, "NoneType"), (np.zeros((9, 9), float), "float64"), (np.zeros((3, 9, 9), np.uint8), "shape")],
+    [
+        (None, "NoneType"),
+        (np.zeros((9, 9), float), "float64"),
+        (np.zeros((3, 9, 9), np.uint8), "shape"),
+    ],
 )
 def test_what_is_not_an_image_is_named(tracker, image, cause):
     with pytest.raises(HeadPoseError, match=cause):
@@ -134,13 +157,17 @@ def test_what_is_not_an_image_is_named(tracker, image, cause):
 def test_a_guessed_lens_widens_the_covariance(tracker):
     guessed = Camera.from_fov(640, 480)
     known = Camera(640, 480, guessed.fx, guessed.fy, guessed.cx, guessed.cy)
-    (wide,), (narrow,) = (tracker.estimate(with_heads((560, 240, 100)), c) for c in (guessed, known))
+    (wide,), (narrow,) = (
+        tracker.estimate(with_heads((560, 240, 100)), c) for c in (guessed, known)
+    )
     assert wide.covariance[2, 2] > 5 * narrow.covariance[2, 2]
     assert wide.covariance[4, 4] > 1.5 * narrow.covariance[4, 4]
     assert narrow.covariance[2, 2] ** 0.5 == pytest.approx(0.067 * narrow.position[2], rel=0.05)
 
 
-@pytest.mark.parametrize(("dtype", "unit", "hole"), [("<u2", 1000, 0), (">u2", 1000, 0), ("f4", 1, np.nan)])
+@pytest.mark.parametrize(
+    ("dtype", "unit", "hole"), [("<u2", 1000, 0), (">u2", 1000, 0), ("f4", 1, np.nan)]
+)
 def test_depth_replaces_distance_from_head_size(tracker, dtype, unit, hole):
     image, depth = with_heads((400, 200, 120)), np.full((240, 320), 4.0 * unit)
     cv2.circle(depth, (200, 100), 30, 1.5 * unit, cv2.FILLED)

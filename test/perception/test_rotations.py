@@ -19,7 +19,7 @@ def test_every_operation_agrees_with_scipy():
         a, b = tuple(first.as_quat()), tuple(-second.as_quat())
         assert same(rotations.multiply(a, b), first * second)
         assert rotations.rotate(a, point) == pytest.approx(first.apply(point))
-        assert np.array(rotations.axes(a)).T == pytest.approx(first.as_matrix())
+        assert pytest.approx(first.as_matrix()) == np.array(rotations.axes(a)).T
         assert same(rotations.from_axes(*first.as_matrix().T), first)
         assert same(rotations.turned(a, rotations.difference(a, b)), second)
         assert np.linalg.norm(rotations.difference(a, b)) <= np.pi + 1e-9

@@ -1,5 +1,6 @@
 """Video, through the shipped weights."""
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -20,7 +21,9 @@ def ids(frames):
 
 def test_the_detector_runs_on_a_schedule(tracker, monkeypatch):
     calls, detect = [], tracker.finder.detector.detect
-    monkeypatch.setattr(tracker.finder.detector, "detect", lambda *a: calls.append(1) or detect(*a))
+    monkeypatch.setattr(
+        tracker.finder.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
+    )
     frames = track(tracker, (with_heads((200 + 4 * n, 240, 140)) for n in range(60)))
     assert ids(frames) == [[1]] * 60
     assert len(calls) <= 10
@@ -34,6 +37,27 @@ def test_a_new_face_appears_within_a_quarter_of_a_second(tracker, rate):
         assert frames[wait - 1 + max(int(rate / 4), 1)]
 
 
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize("light", [1.0, 0.15])
+def test_a_newcomer_beside_a_still_person_is_found_wherever_the_change_is(rotation, light):
+    tracker = HeadTracker(backend="cpu", rotation=rotation, min_face_size=0.06)
+    for newcomer in ((60, 60, 44), (560, 400, 100), (420, 250, 70), (130, 260, 240)):
+        tracker.reset()
+        pictures = with_heads((330, 240, 120)), with_heads(newcomer, (330, 240, 120))
+        before, after = (np.rot90((p * light).astype(np.uint8), rotation // 90) for p in pictures)
+        assert [len(heads) for heads in track(tracker, [before] * 8 + [after] * 7)[7::7]] == [1, 2]
+
+
+def test_a_scene_that_does_not_change_is_hardly_searched(tracker, monkeypatch):
+    calls, detect = [], tracker.finder.detector.detect
+    monkeypatch.setattr(
+        tracker.finder.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
+    )
+    noise = np.random.default_rng(0).integers(0, 9, (7, *ONE.shape), np.uint8)
+    assert ids(track(tracker, (cv2.add(ONE, noise[n % 7]) for n in range(90)))) == [[1]] * 90
+    assert len(calls) == 2
+
+
 def test_someone_who_leaves_is_gone_at_once_and_returns_as_someone_new(tracker):
     frames = ids(track(tracker, [ONE] * 5 + [NOBODY] * 40 + [ONE] * 10))
     assert frames[:45] == [[1]] * 5 + [[]] * 40 and frames[-1] == [2]
@@ -41,9 +65,11 @@ def test_someone_who_leaves_is_gone_at_once_and_returns_as_someone_new(tracker):
 
 def test_two_people_cross_and_keep_their_ids(tracker):
     # The far one is behind the near one for over half a second.
-    frames = track(tracker, (with_heads((470 - 3 * n, 235, 85), (170 + 3 * n, 240, 130)) for n in range(100)))
+    frames = track(
+        tracker, (with_heads((470 - 3 * n, 235, 85), (170 + 3 * n, 240, 130)) for n in range(100))
+    )
     assert ids(frames)[0] == ids(frames)[-1] == [1, 2]
-    assert 15 <= ids(frames).count([1]) and all(found in ([1], [1, 2]) for found in ids(frames))
+    assert ids(frames).count([1]) >= 15 and all(found in ([1], [1, 2]) for found in ids(frames))
     near, far = frames[-1]
     assert near.box[0] > 380 and far.box[2] < 240
 
@@ -51,19 +77,28 @@ def test_two_people_cross_and_keep_their_ids(tracker):
 def test_the_primary_head_does_not_flip_between_equals(tracker):
     wobble = [with_heads((200, 240, 120 + 4 * (-1) ** n), (440, 240, 120)) for n in range(20)]
     tracker.configure(smoothing=0)
-    frames = ids(track(tracker, wobble + [with_heads((200, 240, 120), (440, 240, 120 + 4 * n)) for n in range(15)]))
+    frames = ids(
+        track(
+            tracker,
+            wobble + [with_heads((200, 240, 120), (440, 240, 120 + 4 * n)) for n in range(15)],
+        )
+    )
     assert frames[:20] == [[1, 2]] * 20 and frames[-1] == [2, 1]
 
 
 def test_a_fast_nod_keeps_its_amplitude_with_smoothing_off():
     tracker, camera = HeadTracker(backend="cpu", smoothing=0), Camera.from_fov(320, 240, 50)
     nods = 8 * np.sin(2 * np.pi * 5 * np.arange(40) / 40)
-    images = {nod: seen_through(camera, Rotation.from_euler("x", nod, degrees=True)) for nod in nods[:8]}
+    images = {
+        nod: seen_through(camera, Rotation.from_euler("x", nod, degrees=True)) for nod in nods[:8]
+    }
     pitches = [tracker.update(images[nods[n % 8]], n / 40, camera)[0].angles[1] for n in range(40)]
     assert abs(np.polyfit(nods, pitches, 1)[0]) == pytest.approx(1, abs=0.08)
 
 
-@pytest.mark.parametrize("stamps", [[0.0] * 6, [5.0, 5.0, 5.1, 5.1, 5.1, 5.2], [9.0, 9.1, 9.2, 1.0, 1.1, 1.2]])
+@pytest.mark.parametrize(
+    "stamps", [[0.0] * 6, [5.0, 5.0, 5.1, 5.1, 5.1, 5.2], [9.0, 9.1, 9.2, 1.0, 1.1, 1.2]]
+)
 def test_odd_stamps_freeze_nothing(tracker, stamps):
     for number, stamp in enumerate(stamps):
         (head,) = tracker.update(with_heads((200 + 30 * number, 240, 140)), stamp)
@@ -112,7 +147,10 @@ def test_a_screen_is_judged_by_geometry_however_the_camera_is_turned(tracker, mo
     camera, turn = Camera.from_fov(800, 640, 100), Rotation.from_euler(*mount, degrees=True)
     (head,) = tracker.estimate(seen_through(camera, Rotation.identity()), camera)
     faced = head.position + Rotation.from_quat(head.orientation).apply([0.5, 0, 0])
-    screens = [Rectangle(name, tuple(faced + [dx, 0, 0]), (0.3, 0.2), frame="room") for name, dx in (("other", 0.45), ("screen", 0))]
+    screens = [
+        Rectangle(name, tuple(np.add(faced, (dx, 0, 0))), (0.3, 0.2), frame="room")
+        for name, dx in (("other", 0.45), ("screen", 0))
+    ]
     tracker.configure(targets=tuple(screens))
     image, frames = seen_through(camera, turn), {"room": Transform(rotation=tuple(turn.as_quat()))}
     assert tracker.estimate(image, camera, frames=frames)[0].target == "screen"
@@ -124,7 +162,9 @@ def clip_heads(name, **settings):
     return [tracker.update(image, stamp) for stamp, image in clip(name)]
 
 
-@pytest.mark.parametrize(("name", "people"), [("nobody", 0), ("still", 1), ("two-people", 2), ("walking", 3)])
+@pytest.mark.parametrize(
+    ("name", "people"), [("nobody", 0), ("still", 1), ("two-people", 2), ("walking", 3)]
+)
 def test_clips_hold_their_people_and_nobody_else(name, people):
     assert all(sorted(found) == list(range(1, people + 1)) for found in ids(clip_heads(name)))
 
@@ -132,7 +172,9 @@ def test_clips_hold_their_people_and_nobody_else(name, people):
 def test_turning_goes_through_both_profiles():
     frames = clip_heads("turning")
     heads = [found[0] for found in frames if found]
-    assert len(heads) > 0.95 * len(frames) and {head.id for found in frames for head in found} == {1}
+    assert len(heads) > 0.95 * len(frames) and {head.id for found in frames for head in found} == {
+        1
+    }
     assert {head.attention for head in heads} >= {"front", "left_45", "right_45"}
     sight_yaws = [head.angles[0] + np.degrees(np.arctan2(*head.position[::2])) for head in heads]
     assert min(sight_yaws) < -55 and max(sight_yaws) > 55

@@ -31,22 +31,32 @@ def set_parameter(probe, name, value):
 
 
 def change(probe, label):
-    return probe.call("headpose/change_state", ChangeState, transition=Transition(label=label)).success
+    return probe.call(
+        "headpose/change_state", ChangeState, transition=Transition(label=label)
+    ).success
 
 
 def test_every_parameter_has_its_description_and_range(probe):
     node = probe.start()
     for name, declared in (declarations(TrackerSettings) | declarations(NodeSettings)).items():
         descriptor = node.describe_parameter(name)
-        ranges = [(r.from_value, r.to_value) for r in (*descriptor.floating_point_range, *descriptor.integer_range)]
-        assert descriptor.description == declared.description and ranges == [declared.limits] * bool(declared.limits)
+        ranges = [
+            (r.from_value, r.to_value)
+            for r in (*descriptor.floating_point_range, *descriptor.integer_range)
+        ]
+        assert descriptor.description == declared.description and ranges == [
+            declared.limits
+        ] * bool(declared.limits)
 
 
 def test_parameters_change_while_running_and_bad_values_are_refused_with_the_reason(probe):
     poses, camera = probe.listen("head_pose/poses", "geometry_msgs/PoseArray"), probe.camera()
     node = probe.start()
     probe.show(camera, TWO, lambda: poses and len(poses[-1].poses) == 2)
-    assert set_parameter(probe, "max_faces", 1).successful and set_parameter(probe, "fov", 90).successful
+    assert (
+        set_parameter(probe, "max_faces", 1).successful
+        and set_parameter(probe, "fov", 90).successful
+    )
     for name, value, reason in (
         ("fov", 500, "from 0.1 to 179"),
         ("fov", 500.0, "range"),
@@ -87,14 +97,22 @@ def test_the_present_pose_becomes_straight_ahead(probe):
     probe.show(camera, TWO, lambda: attention)
     assert attention[-1].data == "right_45"
     answer = probe.call("head_pose/set_straight_ahead", Trigger)
-    assert answer.success and str(list(node.get_parameter("straight_ahead").value)) in answer.message
+    assert (
+        answer.success and str(list(node.get_parameter("straight_ahead").value)) in answer.message
+    )
     probe.show(camera, TWO, lambda: attention[-1].data == "front")
 
 
 def test_targets_in_tf_frames_wait_for_their_transform(probe):
-    target, camera, status = probe.listen("head_pose/target", "std_msgs/String"), probe.camera(), probe.diagnostics()
+    target, camera, status = (
+        probe.listen("head_pose/target", "std_msgs/String"),
+        probe.camera(),
+        probe.diagnostics(),
+    )
     sphere = {"shape": "sphere", "frame": "base", "position": [0.0, 5.0, 0.0], "radius": 0.2}
-    node = probe.start(fixed_frame="odom", **{f"targets.robot.{key}": value for key, value in sphere.items()})
+    node = probe.start(
+        fixed_frame="odom", **{f"targets.robot.{key}": value for key, value in sphere.items()}
+    )
     known = {}
     node.pipeline.lookup = lambda frame, header: known.get(frame)
     probe.show(camera, TWO, lambda: target and status()["missing transforms"] == "base, odom")
@@ -105,7 +123,9 @@ def test_targets_in_tf_frames_wait_for_their_transform(probe):
     probe.show(camera, TWO, lambda: target[-1].data == "camera")
 
 
-def test_the_lookup_takes_the_latest_transform_when_the_frames_own_is_not_there_yet(probe, monkeypatch):
+def test_the_lookup_takes_the_latest_transform_when_the_frames_own_is_not_there_yet(
+    probe, monkeypatch
+):
     def lookup_transform(target, source, time):
         if (target, source, time.nanoseconds) != ("eye", "odom", 0):
             raise LookupError
@@ -114,10 +134,16 @@ def test_the_lookup_takes_the_latest_transform_when_the_frames_own_is_not_there_
         return found
 
     buffer = SimpleNamespace(lookup_transform=lookup_transform)
-    tf2_ros = SimpleNamespace(Buffer=lambda: buffer, TransformListener=lambda *_: None, TransformException=LookupError)
+    tf2_ros = SimpleNamespace(
+        Buffer=lambda: buffer, TransformListener=lambda *_: None, TransformException=LookupError
+    )
     monkeypatch.setitem(sys.modules, "tf2_ros", tf2_ros)
     lookup, header = TfLookup(probe.node), Header(frame_id="eye")
     header.stamp.sec = 5
-    assert [lookup(frame, header) for frame in ("odom", "map", "eye")] == [Transform((2, 0, 0)), None, Transform()]
+    assert [lookup(frame, header) for frame in ("odom", "map", "eye")] == [
+        Transform((2, 0, 0)),
+        None,
+        Transform(),
+    ]
     monkeypatch.setitem(sys.modules, "tf2_ros", None)
     assert TfLookup(probe.node)("odom", header) is None

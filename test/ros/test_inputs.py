@@ -24,11 +24,18 @@ def poses(probe):
 
 
 def jpeg(pixels, cut=None):
-    return CompressedImage(format="jpeg", data=array.array("B", cv2.imencode(".jpg", pixels)[1].tobytes()[:cut]))
+    return CompressedImage(
+        format="jpeg", data=array.array("B", cv2.imencode(".jpg", pixels)[1].tobytes()[:cut])
+    )
 
 
 def info(focal, width=320, height=240, **fields):
-    return CameraInfo(width=width, height=height, k=[focal, 0, width / 2, 0, focal, height / 2, 0, 0, 1.0], **fields)
+    return CameraInfo(
+        width=width,
+        height=height,
+        k=[focal, 0, width / 2, 0, focal, height / 2, 0, 0, 1.0],
+        **fields,
+    )
 
 
 def test_cameras_that_start_late_and_restart_with_another_qos_and_size(probe, poses):
@@ -54,7 +61,9 @@ def test_a_remapped_compressed_topic_and_its_sibling_camera_info(probe, poses):
     latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     probe.camera("cam/camera_info", "sensor_msgs/CameraInfo", latched).publish(info(900.0))
     camera = probe.camera("cam/image_raw/compressed", "sensor_msgs/CompressedImage")
-    probe.show(camera, jpeg(ONE), lambda: poses and status()["calibration"].startswith("CameraInfo"))
+    probe.show(
+        camera, jpeg(ONE), lambda: poses and status()["calibration"].startswith("CameraInfo")
+    )
     assert poses[-1].pose.position.z == pytest.approx(900 * 0.063 / (43 * 90 / 122), rel=0.15)
 
 
@@ -100,13 +109,21 @@ def test_bad_frames_are_dropped_counted_and_logged_once(probe, poses, capfd):
         probe.spin(0.25, lambda bad=bad: probe.publish(camera, bad))
     probe.until(lambda: sum(key.startswith("dropped:") for key in status()) == 3)
     errors = [line for line in capfd.readouterr().err.splitlines() if "ERROR" in line]
-    assert not poses and len(errors) == 3 and "has 9 bytes" in errors[0] and int(status()["frames dropped"]) > 3
+    assert (
+        not poses
+        and len(errors) == 3
+        and "has 9 bytes" in errors[0]
+        and int(status()["frames dropped"]) > 3
+    )
     probe.show(camera, image(ONE), lambda: poses and status()["message"] == "OK")
     assert status()["backend"].startswith("cpu") and float(status()["rate out (Hz)"]) > 0
 
 
 def test_a_cut_jpeg_is_dropped(probe, poses):
-    status, camera = probe.diagnostics(), probe.camera("a/compressed", "sensor_msgs/CompressedImage")
+    status, camera = (
+        probe.diagnostics(),
+        probe.camera("a/compressed", "sensor_msgs/CompressedImage"),
+    )
     probe.start(image="a/compressed")
     probe.show(camera, jpeg(ONE, cut=-200), lambda: "cut short" in status()["message"])
     assert not poses
@@ -117,7 +134,11 @@ def test_the_wrong_topic_gives_one_warning_that_lists_the_right_ones(probe, capf
     probe.start()
     probe.spin(feeds.SILENCE_SECONDS + 1.5)
     (line,) = (line for line in capfd.readouterr().err.splitlines() if "No image has come" in line)
-    assert f"{probe.namespace}/usb/image_color" in line and "image:=" in line and "head_pose/image" not in line
+    assert (
+        f"{probe.namespace}/usb/image_color" in line
+        and "image:=" in line
+        and "head_pose/image" not in line
+    )
 
 
 def test_the_turning_clip_is_answered_frame_for_frame(probe, poses):
@@ -138,17 +159,28 @@ def test_the_turning_clip_is_answered_frame_for_frame(probe, poses):
 def test_real_cameras_messages(probe):
     from headpose_ros.offline.bag_storage import BagStorage
 
-    camera, attention = probe.camera("c/compressed", "sensor_msgs/CompressedImage"), probe.heard["head_pose/attention"]
+    camera, attention = (
+        probe.camera("c/compressed", "sensor_msgs/CompressedImage"),
+        probe.heard["head_pose/attention"],
+    )
     probe.start(image="c/compressed")
     formats = set()
     for name in ("ctu_vras-compressed", "fiducials-jpeg-with-info"):
         with BagStorage(data(f"cameras/{name}.bag")) as bag:
-            for record in bag.records([topic for topic, _ in bag.topics if topic.endswith("compressed")]):
+            for record in bag.records(
+                [topic for topic, _ in bag.topics if topic.endswith("compressed")]
+            ):
                 stored = bag.message(record)
                 probe.spin(0.1)
                 attention.clear()
                 formats.add(stored.format)
-                probe.show(camera, CompressedImage(format=stored.format, data=array.array("B", stored.data.tobytes())), lambda: attention)
+                probe.show(
+                    camera,
+                    CompressedImage(
+                        format=stored.format, data=array.array("B", stored.data.tobytes())
+                    ),
+                    lambda: attention,
+                )
                 assert attention[-1].data == "none"
     assert len(formats) == 4
 
@@ -158,7 +190,9 @@ def test_a_file_source_loops_and_is_stamped_by_the_nodes_clock(probe, poses, tmp
     probe.until(lambda: len(poses) > 10)
     stamps = [pose.header.stamp.sec + pose.header.stamp.nanosec / 1e9 for pose in poses]
     assert poses[-1].header.frame_id == "lens" and not node.finished
-    assert stamps == sorted(stamps) and stamps[-1] == pytest.approx(node.get_clock().now().nanoseconds / 1e9, abs=10)
+    assert stamps == sorted(stamps) and stamps[-1] == pytest.approx(
+        node.get_clock().now().nanoseconds / 1e9, abs=10
+    )
 
 
 def test_simulated_time(probe, poses, tmp_path):
@@ -166,7 +200,10 @@ def test_simulated_time(probe, poses, tmp_path):
     probe.start(source=str(write_clip(tmp_path / "clip.mp4", frames=4)), use_sim_time=True)
     tick = clock.msg_type()
     tick.clock.sec = 42
-    probe.until(lambda: poses and poses[-1].header.stamp.sec == 42 and status()["rate out (Hz)"], lambda: clock.publish(tick))
+    probe.until(
+        lambda: poses and poses[-1].header.stamp.sec == 42 and status()["rate out (Hz)"],
+        lambda: clock.publish(tick),
+    )
 
 
 def test_a_device_that_is_unplugged_is_opened_again(probe, poses, monkeypatch, caplog):

@@ -16,9 +16,13 @@ from test.support.ros import image, xyz, xyzw
 TWO, NOBODY = with_heads((450, 240, 100), (170, 200, 150, 20)), with_heads()
 HASHES = {
     "tf2_msgs/TFMessage": "e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087",
-    "vision_msgs/Detection3DArray": "793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018",
+    "vision_msgs/Detection3DArray": (
+        "793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018"
+    ),
     "hri_msgs/IdsList": "7e0812d1ac945c98fd3e393568d581ad0ab567f37b24eff633eab778c1bfe62d",
-    "hri_msgs/NormalizedRegionOfInterest2D": "2e50c93f1ca166ee77af9a5424dc951ae4e452b740162a7f83c082d917dcaff5",
+    "hri_msgs/NormalizedRegionOfInterest2D": (
+        "2e50c93f1ca166ee77af9a5424dc951ae4e452b740162a7f83c082d917dcaff5"
+    ),
 }
 needs_optional_messages = pytest.mark.skipif(
     not all(map(message_class, HASHES)), reason="tf2_msgs, vision_msgs or hri_msgs is not built"
@@ -53,7 +57,9 @@ def test_every_output_tells_the_same_story(probe, tracker):
 
     assert primary.header == faces.header == poses.header == picture.header
     assert primary.header.frame_id == "eye"
-    assert primary.header.stamp.sec + primary.header.stamp.nanosec / 1e9 == pytest.approx(probe.seconds)
+    assert primary.header.stamp.sec + primary.header.stamp.nanosec / 1e9 == pytest.approx(
+        probe.seconds
+    )
     near, _ = tracker.estimate(TWO)
     assert degrees_between(xyzw(primary.pose.orientation), near.orientation) < 3
     assert xyz(primary.pose.position) == pytest.approx(near.position, abs=0.02)
@@ -66,12 +72,18 @@ def test_every_output_tells_the_same_story(probe, tracker):
     links = {link.child_frame_id: link for link in tf.transforms}
     face_id, prefix = faces.detections[0].id, probe.namespace[1:]
     assert face_id == f"{prefix}_h1" and "eye" not in links and len(links) == 5
-    face, gaze, view = links[f"face_{face_id}"], links[f"gaze_{face_id}"], links[f"{prefix}_head_pose_view"]
+    face, gaze, view = (
+        links[f"face_{face_id}"],
+        links[f"gaze_{face_id}"],
+        links[f"{prefix}_head_pose_view"],
+    )
     assert (face.header, view.header) == (primary.header,) * 2
     assert xyz(face.transform.translation) == xyz(primary.pose.position)
     assert face.transform.rotation == primary.pose.orientation
     # REP-155: the gaze frame's z is the face's x, with x to the right and y down.
-    gaze_axes, view_axes = (Rotation.from_quat(xyzw(t.transform.rotation)).as_matrix().T for t in (gaze, view))
+    gaze_axes, view_axes = (
+        Rotation.from_quat(xyzw(t.transform.rotation)).as_matrix().T for t in (gaze, view)
+    )
     assert gaze_axes == pytest.approx(np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]]))
     assert view_axes == pytest.approx(np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]]))
 
@@ -91,7 +103,10 @@ def test_when_people_leave_the_pose_is_silent_and_their_markers_go(probe):
     count = len(poses)
     probe.spin(0.3, lambda: probe.publish(camera, image(NOBODY)))
     assert len(poses) == count and probe.heard["head_pose/attention"][-1].data == "none"
-    added, deleted = ({(m.ns, m.id) for a in markers for m in a.markers if m.action == action} for action in (0, 2))
+    added, deleted = (
+        {(m.ns, m.id) for a in markers for m in a.markers if m.action == action}
+        for action in (0, 2)
+    )
     assert added == deleted
 
 
@@ -99,11 +114,17 @@ def test_nothing_is_drawn_for_nobody(probe, monkeypatch):
     monkeypatch.setattr(outputs, "annotated", None)
     probe.start()
     probe.show(probe.camera(), image(TWO), lambda: len(probe.heard["head_pose/attention"]) > 2)
-    assert not [name for name, _ in probe.node.get_topic_names_and_types() if probe.namespace[1:] + "_h" in name]
+    assert not [
+        name
+        for name, _ in probe.node.get_topic_names_and_types()
+        if probe.namespace[1:] + "_h" in name
+    ]
 
 
 def test_missing_message_packages_switch_their_outputs_off(probe, monkeypatch, capfd):
-    monkeypatch.setattr(outputs, "message_class", lambda kind: None if kind in HASHES else message_class(kind))
+    monkeypatch.setattr(
+        outputs, "message_class", lambda kind: None if kind in HASHES else message_class(kind)
+    )
     probe.start(ros4hri=True)
     probe.show(probe.camera(), image(TWO), lambda: len(probe.heard["head_pose/attention"]) > 2)
     (line,) = (line for line in capfd.readouterr().err.splitlines() if "are off" in line)
@@ -120,9 +141,13 @@ def test_rep_155(probe):
     probe.show(camera, image(TWO), lambda: tracked and regions and crops)
     assert tracked[-1].ids == [face, face[:-1] + "2"]
     region, crop = regions[-1], frame_from_image(crops[-1]).bgr
-    assert ((region.xmin + region.xmax) / 2, (region.ymin + region.ymax) / 2) == pytest.approx((170 / 640, 200 / 480), abs=0.03)
+    assert ((region.xmin + region.xmax) / 2, (region.ymin + region.ymax) / 2) == pytest.approx(
+        (170 / 640, 200 / 480), abs=0.03
+    )
     assert crop.shape == (128, 128, 3) and not crop[:, :5].any() and crop[:, 64].all()
-    probe.show(camera, image(NOBODY), lambda: not probe.node.count_publishers(f"/humans/faces/{face}/roi"))
+    probe.show(
+        camera, image(NOBODY), lambda: not probe.node.count_publishers(f"/humans/faces/{face}/roi")
+    )
     assert tracked[-1].ids == []
 
 
@@ -137,5 +162,10 @@ def test_two_cameras_share_no_frame(probe):
     def parents():
         return {(t.child_frame_id, t.header.frame_id) for message in tf for t in message.transforms}
 
-    probe.until(lambda: len(parents()) >= 10, lambda: [probe.publish(c, image(TWO), "") for c in cameras])
-    assert len(dict(parents())) == 10 and len({parent for _, parent in parents() if "optical" in parent}) == 2
+    probe.until(
+        lambda: len(parents()) >= 10, lambda: [probe.publish(c, image(TWO), "") for c in cameras]
+    )
+    assert (
+        len(dict(parents())) == 10
+        and len({parent for _, parent in parents() if "optical" in parent}) == 2
+    )

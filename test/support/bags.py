@@ -11,7 +11,9 @@ from headpose_ros.offline.bag_writer import Types
 START, PERIOD, FOCAL = 1_700_000_000_123_456_789, 50_000_000, 900.0
 
 
-def write_bag(path, kind="mcap", topics=("/cam/image_raw",), frames=12, compression=None, start=START):
+def write_bag(
+    path, kind="mcap", topics=("/cam/image_raw",), frames=12, compression=None, start=START
+):
     types = Types()
     if kind == "ros1":
         types.store, writer = get_typestore(Stores.ROS1_NOETIC), rosbag1.Writer(path)
@@ -21,7 +23,9 @@ def write_bag(path, kind="mcap", topics=("/cam/image_raw",), frames=12, compress
     else:
         writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind.upper()])
         if compression:
-            writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
+            writer.set_compression(
+                rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD
+            )
     serialize = types.store.serialize_ros1 if kind == "ros1" else types.store.serialize_cdr
     connections = {}
 
@@ -29,7 +33,9 @@ def write_bag(path, kind="mcap", topics=("/cam/image_raw",), frames=12, compress
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(time, 10**9)
         message.header.frame_id = "eye"
         if topic not in connections:
-            connections[topic] = writer.add_connection(topic, message.__msgtype__, typestore=types.store)
+            connections[topic] = writer.add_connection(
+                topic, message.__msgtype__, typestore=types.store
+            )
         # Recorded later than it was taken.
         writer.write(connections[topic], time + 7_000_000, serialize(message, message.__msgtype__))
 
@@ -45,7 +51,12 @@ def write_bag(path, kind="mcap", topics=("/cam/image_raw",), frames=12, compress
                     message.format, message.data = "jpeg", cv2.imencode(".jpg", pixels)[1].ravel()
                 else:
                     message = types.new("sensor_msgs/Image")
-                    message.height, message.width, message.step, message.encoding = 240, 320, 960, "bgr8"
+                    message.height, message.width, message.step, message.encoding = (
+                        240,
+                        320,
+                        960,
+                        "bgr8",
+                    )
                     message.data = np.ravel(pixels)
                 write(topic, message, start + number * PERIOD)
             write("/cam/camera_info", info, start + number * PERIOD + 1000)

@@ -47,7 +47,9 @@ def mend_include_paths():
     for path in Path(sys.prefix).glob("share/*/cmake/*.cmake"):
         text = path.read_text()
         mended = re.sub(r'/[^;"\s]*/numpy/_?core/include', numpy.get_include(), text)
-        mended = re.sub(r'(?<=[;"])/[^;"\s]*/include/python3\.\d+', sysconfig.get_path("include"), mended)
+        mended = re.sub(
+            r'(?<=[;"])/[^;"\s]*/include/python3\.\d+', sysconfig.get_path("include"), mended
+        )
         if mended != text:
             path.unlink()  # It may be a hard link into an installer's cache.
             path.write_text(mended)

@@ -36,7 +36,9 @@ def main():
         too_new = name == "8.6.1" and sys.version_info >= (3, 12)
         if platform.machine() == "x86_64" and not too_new and not (FOLDER / name).is_dir():
             options = ["--quiet", "--no-deps", "--target", str(FOLDER / name)]
-            subprocess.run([sys.executable, "-m", "pip", "install", *options, *packages], check=True)
+            subprocess.run(
+                [sys.executable, "-m", "pip", "install", *options, *packages], check=True
+            )
 
 
 if __name__ == "__main__":

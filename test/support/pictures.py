@@ -18,12 +18,14 @@ def degrees_between(first, second):
 
 
 def with_heads(*places, size=(640, 480)):
-    """A gray wall with a head at each (x, y, height) or (x, y, height, roll). Later ones in front."""
+    """A gray wall with a head at each (x, y, height[, roll]), the later ones in front."""
     image = np.full((size[1], size[0], 3), 150, np.uint8)
     outline = np.zeros((512, 512), np.uint8)
     cv2.ellipse(outline, (225, 112), (78, 98), 0, 0, 360, 255, cv2.FILLED)
     for x, y, height, *roll in places:
-        matrix = cv2.getRotationMatrix2D(portrait.FACE_CENTRE, sum(roll), height / portrait.FACE_SIZE)
+        matrix = cv2.getRotationMatrix2D(
+            portrait.FACE_CENTRE, sum(roll), height / portrait.FACE_SIZE
+        )
         matrix[:, 2] += np.array([x, y]) - portrait.FACE_CENTRE
         blur = max(0.4 * portrait.FACE_SIZE / height, 0.3)
         head = cv2.warpAffine(cv2.GaussianBlur(portrait.load(), (0, 0), blur), matrix, size)
@@ -36,7 +38,7 @@ def intrinsics(camera):
 
 
 def seen_through(camera, turn, photo=None, centre=portrait.FACE_CENTRE, focal=480.0):
-    """What `camera` sees of a photo whose `centre` lies along `turn`'s z axis. OpenCV is the lens."""
+    """A photo whose `centre` lies along `turn`'s z axis, through OpenCV's model of `camera`."""
     photo = portrait.load() if photo is None else photo
     source = np.array([[focal, 0, centre[0]], [0, focal, centre[1]], [0, 0, 1.0]])
     columns, rows = np.meshgrid(np.arange(0.0, camera.width), np.arange(0.0, camera.height))
@@ -49,7 +51,9 @@ def seen_through(camera, turn, photo=None, centre=portrait.FACE_CENTRE, focal=48
         flat = (pixels - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
     rays = np.c_[flat.reshape(-1, 2), np.ones(len(flat))] @ turn.as_matrix() @ source.T
     where = (rays[:, :2] / rays[:, 2:].clip(1e-3)).clip(-1e4, 1e4).astype(np.float32)
-    return cv2.remap(photo, where.reshape(*rows.shape, 2), None, cv2.INTER_LINEAR, borderValue=(150,) * 3)
+    return cv2.remap(
+        photo, where.reshape(*rows.shape, 2), None, cv2.INTER_LINEAR, borderValue=(150,) * 3
+    )
 
 
 def _undistorted(pixels, matrix, lens):
@@ -72,9 +76,13 @@ def clip(name):
 
 def image_fields(pixels, encoding, step=None, big_endian=False, height=None):
     """The fields of a sensor_msgs/Image, with padding after each row up to `step`."""
-    rows = np.ascontiguousarray(pixels.astype(pixels.dtype.newbyteorder(">" if big_endian else "<")))
+    rows = np.ascontiguousarray(
+        pixels.astype(pixels.dtype.newbyteorder(">" if big_endian else "<"))
+    )
     rows = rows.view(np.uint8).reshape(len(pixels), -1)
-    padded = np.pad(rows, ((0, 0), (0, (step or rows.shape[1]) - rows.shape[1])), constant_values=255)
+    padded = np.pad(
+        rows, ((0, 0), (0, (step or rows.shape[1]) - rows.shape[1])), constant_values=255
+    )
     return SimpleNamespace(
         height=height or len(pixels),
         width=pixels.shape[1],

@@ -48,8 +48,15 @@ class Probe:
         self.listen("head_pose/attention", "std_msgs/String")
 
     def start(self, namespace=None, arguments=(), **parameters):
-        overrides = [Parameter(name, value=value) for name, value in ({"backend": "cpu"} | parameters).items()]
-        node = HeadPoseNode(namespace=namespace or self.namespace, parameter_overrides=overrides, cli_args=["--ros-args", *arguments])
+        overrides = [
+            Parameter(name, value=value)
+            for name, value in ({"backend": "cpu"} | parameters).items()
+        ]
+        node = HeadPoseNode(
+            namespace=namespace or self.namespace,
+            parameter_overrides=overrides,
+            cli_args=["--ros-args", *arguments],
+        )
         self._started.append(node)
         self.executor.add_node(node)
         assert node.start()
@@ -97,7 +104,12 @@ class Probe:
         reports = self.listen("/diagnostics", "diagnostic_msgs/DiagnosticArray")
 
         def latest():
-            ours = [s for report in reports for s in report.status if s.name.startswith(self.namespace[1:] + "/")]
+            ours = [
+                s
+                for report in reports
+                for s in report.status
+                if s.name.startswith(self.namespace[1:] + "/")
+            ]
             facts = {pair.key: pair.value for pair in ours[-1].values} if ours else {}
             return defaultdict(str, facts | ({"message": ours[-1].message} if ours else {}))
 

@@ -1,6 +1,5 @@
 """The shipped models' figures, where the test sets are at hand."""
 
-import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -21,9 +20,20 @@ def aflw2000():
 def test_aflw2000(aflw2000):
     results = pose.run(HeadTracker(backend="cpu"), aflw2000)
     figures = pose.breakdown(results)
-    assert figures["all"]["faces"] == 1969 and figures["all"]["found"] >= 98 and figures["all"]["mae"] <= 3.8
-    profiles = [head for head, turn in zip(results.heads, results.truth[results.found]) if abs(turn[0, 2]) > 0.99]
-    assert np.mean([abs(head.angles[0]) >= 70 and head.attention.endswith("_90") for head in profiles]) > 0.95
+    assert (
+        figures["all"]["faces"] == 1969
+        and figures["all"]["found"] >= 98
+        and figures["all"]["mae"] <= 3.8
+    )
+    profiles = [
+        head
+        for head, turn in zip(results.heads, results.truth[results.found])
+        if abs(turn[0, 2]) > 0.99
+    ]
+    assert (
+        np.mean([abs(head.angles[0]) >= 70 and head.attention.endswith("_90") for head in profiles])
+        > 0.95
+    )
 
 
 def test_a_view_35_degrees_off_axis_in_a_100_degree_lens(aflw2000, tracker):
@@ -31,9 +41,17 @@ def test_a_view_35_degrees_off_axis_in_a_100_degree_lens(aflw2000, tracker):
     for number, face in enumerate(aflw2000[::50]):
         turn = Rotation.from_euler("y", 35 * (-1) ** number, degrees=True)
         centre = (face.box[:2] + face.box[2:]) / 2
-        middle, edge = (tracker.estimate(seen_through(camera, t, face.image, centre, 380), camera) for t in (Rotation.identity(), turn))
+        middle, edge = (
+            tracker.estimate(seen_through(camera, t, face.image, centre, 380), camera)
+            for t in (Rotation.identity(), turn)
+        )
         if middle and edge:
-            changes.append(degrees_between((turn * Rotation.from_quat(middle[0].orientation)).as_quat(), edge[0].orientation))
+            changes.append(
+                degrees_between(
+                    (turn * Rotation.from_quat(middle[0].orientation)).as_quat(),
+                    edge[0].orientation,
+                )
+            )
     assert len(changes) > 35 and np.median(changes) < 3.5
 
 

@@ -31,7 +31,9 @@ def eyes_are_on_the_face(pack, tracker):
         (head,) = tracker.estimate(image)
         x0, y0, x1, y1 = head.box
         x, y, span = rows.numbers(*EYES)[0]
-        assert (x, y, span) == pytest.approx(((x0 + x1) / 2, y0 + 0.36 * (y1 - y0), (y1 - y0) / 2.85), abs=0.25 * span)
+        assert (x, y, span) == pytest.approx(
+            ((x0 + x1) / 2, y0 + 0.36 * (y1 - y0), (y1 - y0) / 2.85), abs=0.25 * span
+        )
 
 
 @pytest.mark.parametrize("name", ["300w-lp", "aflw2000"])
@@ -43,7 +45,9 @@ def test_300w_lp_and_aflw2000(prepared, tmp_path, tracker, name):
         fit["pt3d_68"][:2, 36:42], fit["pt3d_68"][:2, 42:48] = [[160], [197]], [[246], [201]]
     savemat(path.with_suffix(".mat"), fit)
     pack = prepared(name)
-    assert pack.labels.numbers(*ANGLES)[0] == pytest.approx(np.degrees([-0.01, 0.02, 0.05]), abs=0.01)
+    assert pack.labels.numbers(*ANGLES)[0] == pytest.approx(
+        np.degrees([-0.01, 0.02, 0.05]), abs=0.01
+    )
     assert pack.labels.words("split").tolist() == ["test" if name == "aflw2000" else "train"]
     eyes_are_on_the_face(pack, tracker)
 
@@ -54,9 +58,31 @@ def test_biwi(prepared, tmp_path, tracker):
     turn = extrinsic.inv() * sight * Rotation.from_euler("XYZ", [-5, 10, 3], degrees=True)
     centre = extrinsic.inv().apply(np.array([300.0, 0, 1000]) - (20, 0, 0))
     for video in ("01", "02", "03"):
-        folder = save(tmp_path / f"set/faces_0/{video}/frame_00003_rgb.png", with_heads((470, 240, 90))).parent
+        folder = save(
+            tmp_path / f"set/faces_0/{video}/frame_00003_rgb.png", with_heads((470, 240, 90))
+        ).parent
         save(folder / "frame_00004_rgb.png", with_heads())
-        calibration = [500, 0, 320, 0, 500, 240, 0, 0, 1, 0, 0, 0, 0, *extrinsic.as_matrix().ravel(), 20, 0, 0, 640, 480]
+        calibration = [
+            500,
+            0,
+            320,
+            0,
+            500,
+            240,
+            0,
+            0,
+            1,
+            0,
+            0,
+            0,
+            0,
+            *extrinsic.as_matrix().ravel(),
+            20,
+            0,
+            0,
+            640,
+            480,
+        ]
         (folder / "rgb.cal").write_text(" \n".join(map(str, calibration)))
         for frame in (3, 4):
             np.savetxt(folder / f"frame_0000{frame}_pose.txt", np.r_[turn.as_matrix(), [centre]])
@@ -88,22 +114,32 @@ def test_wider_face(prepared, tmp_path):
     save(tmp_path / "set/WIDER_train/images/0--Parade/a.jpg", with_heads())
     table = {
         "file_list": cells(cells("a", "absent")),
-        "face_bbx_list": cells(cells(np.array([[10, 20, 30, 40], [5, 5, 0, 0], [1, 2, 3, 4]]), np.ones((1, 4)))),
+        "face_bbx_list": cells(
+            cells(np.array([[10, 20, 30, 40], [5, 5, 0, 0], [1, 2, 3, 4]]), np.ones((1, 4)))
+        ),
         "invalid_label_list": cells(cells(np.array([[0], [0], [1]]), np.zeros((1, 1)))),
     }
     savemat(tmp_path / "set/wider_face_train.mat", table)
     pack = prepared("wider")
     assert pack.is_scenes
-    assert pack.labels.numbers(*BOX, "ignore").tolist() == [[9.5, 19.5, 39.5, 59.5, 0], [0.5, 1.5, 3.5, 5.5, 1]]
+    assert pack.labels.numbers(*BOX, "ignore").tolist() == [
+        [9.5, 19.5, 39.5, 59.5, 0],
+        [0.5, 1.5, 3.5, 5.5, 1],
+    ]
 
 
 def test_a_folder_that_is_not_the_set_leaves_no_file(training, tmp_path):
-    assert "Nothing was found" in training("prepare", "biwi", tmp_path, "--out", tmp_path / "a.zip", status=1)
+    assert "Nothing was found" in training(
+        "prepare", "biwi", tmp_path, "--out", tmp_path / "a.zip", status=1
+    )
     assert not list(tmp_path.iterdir())
 
 
 def test_label_makes_packs_of_ones_own_recordings(training, tmp_path, tracker):
-    clip, photo = write_clip(tmp_path / "clip.mp4", 21), save(tmp_path / "a.png", with_heads((520, 240, 120, 20)))
+    clip, photo = (
+        write_clip(tmp_path / "clip.mp4", 21),
+        save(tmp_path / "a.png", with_heads((520, 240, 120, 20))),
+    )
     training("label", clip, photo, "--out", tmp_path / "own.zip")
     pack = Pack(tmp_path / "own.zip")
     assert pack.labels.words("pose_label").tolist() == ["model"] * 4

@@ -19,15 +19,25 @@ from training.tasks.pose import class_targets
 def test_the_data_sets_angles():
     angles = np.random.default_rng(0).uniform(-89, 89, (100, 3))
     turns = turns_from_angles(torch.from_numpy(angles))
-    expected = Rotation.from_euler("XYZ", angles[:, [1, 0, 2]] * (-1, 1, 1), degrees=True).as_matrix()
+    expected = Rotation.from_euler(
+        "XYZ", angles[:, [1, 0, 2]] * (-1, 1, 1), degrees=True
+    ).as_matrix()
     assert turns.numpy() == pytest.approx(expected)
     assert angles_from_turns(expected) == pytest.approx(angles)
-    assert turns_from_6d(torch.cat([3 * turns[:, :, 2], turns[:, :, 1] + turns[:, :, 2]], 1)).numpy() == pytest.approx(expected)
+    assert turns_from_6d(
+        torch.cat([3 * turns[:, :, 2], turns[:, :, 1] + turns[:, :, 2]], 1)
+    ).numpy() == pytest.approx(expected)
 
 
 def test_the_data_sets_positive_yaw_is_the_persons_own_right():
     turns = turns_from_angles(torch.tensor([[yaw, 0.0, 0.0] for yaw in (80, 45, 0, -45, -80)]))
-    assert [CLASSES[index] for index in class_targets(turns).argmax(1)] == ["right_90", "right_45", "front", "left_45", "left_90"]
+    assert [CLASSES[index] for index in class_targets(turns).argmax(1)] == [
+        "right_90",
+        "right_45",
+        "front",
+        "left_45",
+        "left_90",
+    ]
 
 
 @pytest.mark.parametrize("side", [40.0, 70.0, 233.3])
@@ -42,25 +52,39 @@ def test_points_on_a_head_follow_the_warp(tmp_path, side):
 
     x, y = centre + side * spot(eyes, turn, on_head)[0].numpy()
     columns, rows = np.meshgrid(np.arange(300), np.arange(260))
-    image = (255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / (side / 25) ** 2)).astype(np.uint8)
+    image = (255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / (side / 25) ** 2)).astype(
+        np.uint8
+    )
     patches = Patches(tmp_path, 64)
     patches.add(image, *centre, side)
-    warp = Warp(torch.randn(16, 2) * 0.05, torch.rand(16) * 0.4 + 0.8, torch.randn(16), torch.rand(16) < 0.5)
-    crops = warp.crops(*patches.take(np.zeros(16, int)), 64, torch.tensor([[-9.0, -9, 9, 9]]).expand(16, 4))[:, 0]
+    warp = Warp(
+        torch.randn(16, 2) * 0.05, torch.rand(16) * 0.4 + 0.8, torch.randn(16), torch.rand(16) < 0.5
+    )
+    crops = warp.crops(
+        *patches.take(np.zeros(16, int)), 64, torch.tensor([[-9.0, -9, 9, 9]]).expand(16, 4)
+    )[:, 0]
     axis = crop_axis(64, crops.device)
     found = torch.stack([(crops.sum(d) * axis).sum(1) / crops.sum((1, 2)) for d in (1, 2)], 1)
     mirrored_point = on_head * torch.where(warp.mirror[:, None], torch.tensor([-1.0, 1, 1]), 1.0)
-    assert torch.allclose(found, spot(warp.eyes(eyes), warp.turns(turn), mirrored_point), atol=0.003)
+    assert torch.allclose(
+        found, spot(warp.eyes(eyes), warp.turns(turn), mirrored_point), atol=0.003
+    )
     assert torch.allclose(torch.linalg.det(warp.turns(turn)), torch.ones(16), atol=1e-5)
 
 
 def test_the_runtime_decodes_the_detectors_targets_to_their_boxes():
-    for centre_x, centre_y, height in np.random.default_rng(0).uniform((1, 1, 14), (127, 127, 120), (100, 3)):
+    for centre_x, centre_y, height in np.random.default_rng(0).uniform(
+        (1, 1, 14), (127, 127, 120), (100, 3)
+    ):
         targets = cell_targets(np.array([[centre_x, centre_y, 0.8 * height, height, 0]]))
         boxes = Detector(None)._decode(np.r_[targets[:1], targets[2:]], 0.0)
         half = np.array([0.4, 0.5]) * height
         assert len(boxes) and not (targets[0] * targets[1]).any()
-        assert np.allclose(boxes[:, :4], [*((centre_x, centre_y) - half), *((centre_x, centre_y) + half)], atol=1e-3)
+        assert np.allclose(
+            boxes[:, :4],
+            [*((centre_x, centre_y) - half), *np.add((centre_x, centre_y), half)],
+            atol=1e-3,
+        )
 
 
 def test_boxes_follow_their_faces_into_the_detectors_views(scenes, tmp_path):
@@ -70,5 +94,8 @@ def test_boxes_follow_their_faces_into_the_detectors_views(scenes, tmp_path):
         view, ((x, y, _, height, _),) = data.view(data.near_a_face(random), random)
         if height < min(x, y, 128 - x, 128 - y):
             rows, columns = np.nonzero((np.abs(view - 139.0) > 25) | (view < 120))
-            offsets.append(np.hypot((columns.min() + columns.max()) / 2 - x, (rows.min() + rows.max()) / 2 - y) / height)
+            offsets.append(
+                np.hypot((columns.min() + columns.max()) / 2 - x, (rows.min() + rows.max()) / 2 - y)
+                / height
+            )
     assert len(offsets) > 10 and max(offsets) < 0.12

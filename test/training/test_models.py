@@ -50,13 +50,20 @@ def test_each_knob_of_the_papers_ablations_changes_the_network(assignments):
 
 
 def test_stage_weights_are_the_papers_and_can_be_learned():
-    assert make_model(PRESETS["lwposr-paper"]).stage_weights.tolist() == pytest.approx([0.5 / 3, 0.5 / 3, 2 / 3])
+    assert make_model(PRESETS["lwposr-paper"]).stage_weights.tolist() == pytest.approx(
+        [0.5 / 3, 0.5 / 3, 2 / 3]
+    )
     assert parameters("lwposr-paper", "pose.learn_stage_weights=true") == 128_751 + 3
 
 
 @pytest.mark.parametrize(
     ("assignment", "cause"),
-    [("pose.head=2", "pose.heads"), ("pose.heads=5", "multiple"), ("pose.widths=32,32", "stage_weights"), ("recipe.seed=x", "whole")],
+    [
+        ("pose.head=2", "pose.heads"),
+        ("pose.heads=5", "multiple"),
+        ("pose.widths=32,32", "stage_weights"),
+        ("recipe.seed=x", "whole"),
+    ],
 )
 def test_a_bad_setting_is_named(assignment, cause):
     with pytest.raises(HeadPoseError, match=cause):
@@ -67,15 +74,23 @@ def test_a_bad_setting_is_named(assignment, cause):
 def test_the_head_max_pools_the_whole_map_and_35_regions(bins):
     features = torch.randn(2, 8, 3 * bins, 3 * bins)
     runs = [slice(a * bins, b * bins) for a, b in itertools.combinations(range(4), 2)]
-    expected = [functional.adaptive_max_pool2d(features[..., r, c], bins).flatten(2).mT for r in runs for c in runs]
+    expected = [
+        functional.adaptive_max_pool2d(features[..., r, c], bins).flatten(2).mT
+        for r in runs
+        for c in runs
+    ]
     pooled = RegionHead(8, 5, bins).pool(features).unbind(1)
-    assert REGIONS == 35 and torch.equal(pooled[0], functional.adaptive_max_pool2d(features, bins).flatten(2).mT)
+    assert REGIONS == 35 and torch.equal(
+        pooled[0], functional.adaptive_max_pool2d(features, bins).flatten(2).mT
+    )
     assert sorted(part.tolist() for part in pooled) == sorted(part.tolist() for part in expected)
 
 
 @pytest.mark.parametrize("kind", BUNDLED)
 def test_each_shipped_model_is_its_checkpoints_export(kind, tmp_path):
-    export(Checkpoint.load(bundled_model(kind).with_suffix(".safetensors")), tmp_path / "again.onnx")
+    export(
+        Checkpoint.load(bundled_model(kind).with_suffix(".safetensors")), tmp_path / "again.onnx"
+    )
     shipped, again = CpuNetwork(bundled_model(kind)), CpuNetwork(tmp_path / "again.onnx")
     pixels = shipped.model.reference[0]
     assert shipped.model.info == again.model.info and check(shipped).degrees < 0.01

@@ -20,40 +20,98 @@ SHIPPED = ROOT / "trained_models/lwposr-fast.safetensors"
 
 
 def test_a_face_pack_alone_trains_a_model_that_learns_exports_and_runs(training, faces, tmp_path):
-    training("train", "--preset", "lwposr-fast", "--data", faces, "--steps", 150, "--out", tmp_path, *SMALL)
+    training(
+        "train",
+        "--preset",
+        "lwposr-fast",
+        "--data",
+        faces,
+        "--steps",
+        150,
+        "--out",
+        tmp_path,
+        *SMALL,
+    )
     assert Checkpoint.load(tmp_path).progress.curves[-1]["val_geodesic"] < 8
     assert cv2.imread(str(tmp_path / "curves.png")) is not None
     assert (tmp_path / "curves.csv").read_text().startswith("step,samples,minutes,rotation")
     training("export", tmp_path)
-    training("evaluate", tmp_path, "--data", faces, "--hard", "--json", tmp_path / "f.json", "--worst", tmp_path / "w.png")
+    training(
+        "evaluate",
+        tmp_path,
+        "--data",
+        faces,
+        "--hard",
+        "--json",
+        tmp_path / "f.json",
+        "--worst",
+        tmp_path / "w.png",
+    )
     figures = json.loads((tmp_path / "f.json").read_text())[str(faces)]
-    assert figures["all"]["found"] == 100 and figures["all"]["geodesic"] < 12 and "sunglasses" in figures
+    assert (
+        figures["all"]["found"] == 100
+        and figures["all"]["geodesic"] < 12
+        and "sunglasses" in figures
+    )
     assert cv2.imread(str(tmp_path / "w.png")).any()
 
 
-def test_scenes_teach_face_or_not_and_a_run_can_start_from_the_shipped_weights(training, faces, scenes, tmp_path):
-    training("train", "--preset", "lwposr-fast", "--data", faces, scenes, "--minutes", 0.01, "--init", SHIPPED, "--out", tmp_path)
+def test_scenes_teach_face_or_not_and_a_run_can_start_from_the_shipped_weights(
+    training, faces, scenes, tmp_path
+):
+    training(
+        "train",
+        "--preset",
+        "lwposr-fast",
+        "--data",
+        faces,
+        scenes,
+        "--minutes",
+        0.01,
+        "--init",
+        SHIPPED,
+        "--out",
+        tmp_path,
+    )
     progress = Checkpoint.load(tmp_path).progress
     assert progress.seconds >= 0.6 and progress.curves[-1]["face"] < 0.05
 
 
 def test_the_detector(training, faces, scenes, tmp_path):
-    training("train", "--preset", "detector", "--data", scenes, faces, "--steps", 200, "--out", tmp_path, *SMALL)
+    training(
+        "train",
+        "--preset",
+        "detector",
+        "--data",
+        scenes,
+        faces,
+        "--steps",
+        200,
+        "--out",
+        tmp_path,
+        *SMALL,
+    )
     training("export", tmp_path)
     training("evaluate", tmp_path, "--data", scenes, "--json", tmp_path / "f.json")
     assert json.loads((tmp_path / "f.json").read_text())[str(scenes)]["all"]["recall at 0.1"] == 100
 
 
 @pytest.mark.parametrize("preset", ["lwposr-paper", "lwposr-alpha"])
-def test_the_papers_presets_export_build_and_run_with_the_detector_on_every_frame(training, faces, tmp_path, preset, monkeypatch):
+def test_the_papers_presets_export_build_and_run_with_the_detector_on_every_frame(
+    training, faces, tmp_path, preset, monkeypatch
+):
     changes = ["--set", "recipe.batch_size=4", "--set", "recipe.orthogonality=0.1"]
-    training("train", "--preset", preset, "--data", faces, "--epochs", 0.4, "--out", tmp_path, *changes)
+    training(
+        "train", "--preset", preset, "--data", faces, "--epochs", 0.4, "--out", tmp_path, *changes
+    )
     progress = Checkpoint.load(tmp_path).progress
     assert progress.step == 2 and progress.curves[-1]["orthogonality"] > 0
     training("export", tmp_path)
     tracker = HeadTracker(backend="cpu", pose_model=tmp_path / f"{preset}.onnx")
     calls, detect = [], tracker.finder.detector.detect
-    monkeypatch.setattr(tracker.finder.detector, "detect", lambda *a: calls.append(1) or detect(*a))
+    monkeypatch.setattr(
+        tracker.finder.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
+    )
     heads = [tracker.update(with_heads((300 + 5 * n, 240, 140)), n / 30) for n in range(4)]
     assert [[head.id for head in found] for found in heads] == [[1]] * 4 and len(calls) == 4
     assert heads[0][0].box == pytest.approx((247, 170, 353, 310), abs=15)
@@ -62,7 +120,17 @@ def test_the_papers_presets_export_build_and_run_with_the_detector_on_every_fram
 
 
 def test_a_killed_run_resumes_to_the_same_weights(training, faces, tmp_path):
-    arguments = ["train", "--preset", "lwposr-fast", "--data", faces, "--steps", 40, *SMALL, "--out"]
+    arguments = [
+        "train",
+        "--preset",
+        "lwposr-fast",
+        "--data",
+        faces,
+        "--steps",
+        40,
+        *SMALL,
+        "--out",
+    ]
     process = start(*arguments, tmp_path / "killed", "--save-every", 0.01, module="training")
     while process.poll() is None and not (tmp_path / "killed" / FILE_NAME).exists():
         time.sleep(0.01)
@@ -71,9 +139,13 @@ def test_a_killed_run_resumes_to_the_same_weights(training, faces, tmp_path):
     assert 0 < Checkpoint.load(tmp_path / "killed").progress.step < 40
     assert "Resuming" in training(*arguments, tmp_path / "killed")
     training(*arguments, tmp_path / "whole")
-    resumed, whole = (Checkpoint.load(tmp_path / name).groups["model"] for name in ("killed", "whole"))
+    resumed, whole = (
+        Checkpoint.load(tmp_path / name).groups["model"] for name in ("killed", "whole")
+    )
     assert all(torch.allclose(resumed[name], whole[name], atol=1e-6) for name in whole)
-    assert "other settings" in training(*arguments, tmp_path / "whole", "--set", "pose.heads=4", status=1)
+    assert "other settings" in training(
+        *arguments, tmp_path / "whole", "--set", "pose.heads=4", status=1
+    )
 
 
 def test_two_processes_under_torchrun(faces, tmp_path, monkeypatch):
@@ -82,8 +154,28 @@ def test_two_processes_under_torchrun(faces, tmp_path, monkeypatch):
         port = free.getsockname()[1]
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    launcher = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", port, "-m", "training"]
-    arguments = ["train", "--preset", "lwposr-fast", "--data", faces, "--minutes", 0.03, *SMALL, "--out", tmp_path]
+    launcher = [
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+        "--master-port",
+        port,
+        "-m",
+        "training",
+    ]
+    arguments = [
+        "train",
+        "--preset",
+        "lwposr-fast",
+        "--data",
+        faces,
+        "--minutes",
+        0.03,
+        *SMALL,
+        "--out",
+        tmp_path,
+    ]
     done = run(*launcher, *arguments, module="torch.distributed.run")
     assert done.returncode == 0, done.stderr
     progress = Checkpoint.load(tmp_path).progress
@@ -103,30 +195,74 @@ def zone_folders(root):
     for zone, rolls in {"Mirror": range(18, 38, 2), "wind screen": range(-10, 10, 2)}.items():
         (root / zone).mkdir(parents=True)
         for roll in rolls:
-            cv2.imwrite(str(root / zone / f"{roll}.PNG"), with_heads((100, 100, 90, roll), size=(200, 200)))
+            cv2.imwrite(
+                str(root / zone / f"{roll}.PNG"), with_heads((100, 100, 90, roll), size=(200, 200))
+            )
     return root
 
 
 def test_zones_from_folders_of_pictures_become_the_attention_classes(training, tmp_path):
     settings = ["--set", "classifier.backbone=lwposr", "--init", SHIPPED, *SMALL]
-    training("train", "--preset", "regions", "--data", zone_folders(tmp_path / "zones"), "--steps", 80, *settings, "--out", tmp_path / "run")
+    training(
+        "train",
+        "--preset",
+        "regions",
+        "--data",
+        zone_folders(tmp_path / "zones"),
+        "--steps",
+        80,
+        *settings,
+        "--out",
+        tmp_path / "run",
+    )
     training("export", tmp_path / "run")
     model = tmp_path / "run/regions.onnx"
     tracker = HeadTracker(backend="cpu", attention_model=model)
     heads = [tracker.estimate(with_heads((320, 240, 150, roll)))[0] for roll in (27, -1)]
     assert [head.attention for head in heads] == ["mirror", "wind screen"]
     training("prepare", "folders", tmp_path / "zones", "--out", tmp_path / "zones.zip")
-    assert training("evaluate", model, "--data", tmp_path / "zones.zip", "--split", "all").split()[-4:] == ["all", "10", "10", "100.00"]
+    assert training("evaluate", model, "--data", tmp_path / "zones.zip", "--split", "all").split()[
+        -4:
+    ] == ["all", "10", "10", "100.00"]
     assert engine_size(model, "fp16") > 100_000
 
 
-@pytest.mark.parametrize(("backbone", "regions"), [("test_resnet", "true"), ("test_resnet", "false"), ("test_vit", "true")])
+@pytest.mark.parametrize(
+    ("backbone", "regions"),
+    [("test_resnet", "true"), ("test_resnet", "false"), ("test_vit", "true")],
+)
 def test_timm_backbones_from_a_folder(training, faces, tmp_path, backbone, regions):
     timm = pytest.importorskip("timm", reason="timm needs the [timm] extra")
-    timm.models._hub.save_for_hf(timm.create_model(backbone), tmp_path / "net", safe_serialization=True)
-    settings = {"backbone": tmp_path / "net", "regions": regions, "input_size": 160, "mirror": "true"}
-    changes = [word for name, value in settings.items() for word in ("--set", f"classifier.{name}={value}")]
-    training("train", "--preset", "regions", "--data", faces, "--steps", 2, *changes, *SMALL, "--out", tmp_path)
+    timm.models._hub.save_for_hf(
+        timm.create_model(backbone), tmp_path / "net", safe_serialization=True
+    )
+    settings = {
+        "backbone": tmp_path / "net",
+        "regions": regions,
+        "input_size": 160,
+        "mirror": "true",
+    }
+    changes = [
+        word for name, value in settings.items() for word in ("--set", f"classifier.{name}={value}")
+    ]
+    training(
+        "train",
+        "--preset",
+        "regions",
+        "--data",
+        faces,
+        "--steps",
+        2,
+        *changes,
+        *SMALL,
+        "--out",
+        tmp_path,
+    )
     training("export", tmp_path)
-    (head,) = HeadTracker(backend="cpu", attention_model=tmp_path / "regions.onnx").estimate(portrait.load())
-    assert head.attention_scores.keys() == {"left", "right"} and np.isfinite(list(head.attention_scores.values())).all()
+    (head,) = HeadTracker(backend="cpu", attention_model=tmp_path / "regions.onnx").estimate(
+        portrait.load()
+    )
+    assert (
+        head.attention_scores.keys() == {"left", "right"}
+        and np.isfinite(list(head.attention_scores.values())).all()
+    )

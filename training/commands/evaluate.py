@@ -98,7 +98,7 @@ def _pose_table(
 
 
 def _print(title: str, table: Table) -> None:
-    columns = list(max(table.values(), key=len))
+    columns = list(dict.fromkeys(column for row in table.values() for column in row))
     first = max(map(len, [title, *table]))
     click.echo(title.ljust(first) + "".join(f"  {column:>6}" for column in columns))
     for name, row in table.items():

@@ -16,7 +16,7 @@ from training.export import export as export_checkpoint
 @click.command()
 @click.argument("run", type=EXISTING)
 def export(run: Path) -> None:
-    """Writes the ONNX model of RUN (a folder or a checkpoint) beside it, checked against PyTorch."""
+    """Writes the ONNX model of RUN (a folder or a checkpoint), checked against PyTorch."""
     checkpoint = Checkpoint.load(run)
     path = run / f"{checkpoint.settings.preset}.onnx" if run.is_dir() else run.with_suffix(".onnx")
     deviation = export_checkpoint(checkpoint, path)

@@ -77,9 +77,7 @@ def train(
             click.echo(f"Resuming {out} at step {trainer.progress.step}.")
         elif start:
             trainer.start_from(start)
-        task = make_task(
-            settings, Inputs(packs, out, device, detector)
-        )
+        task = make_task(settings, Inputs(packs, out, device, detector))
         if epochs:
             steps = max(
                 1, round(epochs * len(task) / settings.recipe.batch_size / trainer.processes)

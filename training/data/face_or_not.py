@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from headpose_ros import Camera, HeadTracker
+from headpose_ros import HeadTracker
 from headpose_ros.perception.finder import SETTLED
 from headpose_ros.perception.frame import as_frame
 from headpose_ros.perception.framing import Framing
@@ -20,6 +20,7 @@ from headpose_ros.perception.rotations import IDENTITY
 from headpose_ros.perception.view import aim_at_box
 from training.data.pack import Pack
 from training.data.patches import Patches, box_places
+from training.evaluation.pose import long_lens
 
 BACKGROUNDS_A_PHOTO, NEAR_MISSES_A_PHOTO, FALSE_HITS_A_PHOTO, FACES_A_PHOTO = 1, 2, 10, 4
 # Smaller places may be faces that the photo's labels left out.
@@ -34,7 +35,9 @@ def _clear_of(faces: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Which places (x, y, side) are far from every face, in position or in size."""
     apart = np.linalg.norm(places[:, None, :2] - faces[:, :2], axis=2)
     zoom = places[:, None, 2] / faces[:, 2]
-    near = (apart < 0.6 * np.maximum(places[:, None, 2], faces[:, 2])) & (zoom > 0.45) & (zoom < 2.8)
+    near = (
+        (apart < 0.6 * np.maximum(places[:, None, 2], faces[:, 2])) & (zoom > 0.45) & (zoom < 2.8)
+    )
     return ~near.any(axis=1) & (places[:, 2] >= SMALLEST_SIDE)
 
 
@@ -53,7 +56,12 @@ class FaceOrNot(Patches):
     """`faces` and `others` list the patches of each kind, the doubtful ones several times."""
 
     def __init__(
-        self, packs: list[Pack], scratch: Path, shape: tuple[int, int], framing: Framing, detector: Path | None
+        self,
+        packs: list[Pack],
+        scratch: Path,
+        shape: tuple[int, int],
+        framing: Framing,
+        detector: Path | None,
     ) -> None:
         """`shape` is the network's channels and size."""
         super().__init__(scratch, shape[1])
@@ -70,7 +78,9 @@ class FaceOrNot(Patches):
                 sure = faces[boxed & (labels.numbers("ignore")[:, 0] != 1)]
                 sure = random.permutation(sure[sure[:, 2] >= SMALLEST_FACE])[:FACES_A_PHOTO]
                 for place, is_face, doubtful in self._examples(image, faces[boxed], sure, random):
-                    (self.faces if is_face else self.others).extend([len(self)] * DOUBTFUL_WEIGHT**doubtful)
+                    (self.faces if is_face else self.others).extend(
+                        [len(self)] * DOUBTFUL_WEIGHT**doubtful
+                    )
                     self.add(image, *place)
 
     def _examples(
@@ -79,8 +89,9 @@ class FaceOrNot(Patches):
         places = _random_places(np.array(image.shape[1::-1]), faces, random)
         yield from ((place, False, False) for place in places[_clear_of(faces, places)])
 
-        detect, frame = self._tracker.finder.detector.detect, as_frame(image)
-        boxes = np.concatenate([detect(frame, size, 0, MINING_EVIDENCE) for size in MINING_FACE_SIZES])
+        detector, frame = self._tracker.finder.detector, as_frame(image)
+        shrunk = (detector.shrunk(frame, size) for size in MINING_FACE_SIZES)
+        boxes = np.concatenate([detector.detect(level, 0, MINING_EVIDENCE) for level in shrunk])
         boxes = boxes[np.argsort(-boxes[:, 4])]
         sides = (boxes[:, 2:4] - boxes[:, :2]).max(axis=1, initial=0) * self._framing.box_sides
         hits = np.c_[(boxes[:, :2] + boxes[:, 2:4]) / 2, sides]
@@ -90,12 +101,15 @@ class FaceOrNot(Patches):
                 yield place, False, logit > -DOUBTFUL_LOGIT
 
         for face, place, logit in zip(sure, *self._settled(image, sure)):
-            strayed = math.dist(face[:2], place[:2]) > 0.25 * face[2] or not 0.7 < place[2] / face[2] < 1.4
+            strayed = (
+                math.dist(face[:2], place[:2]) > 0.25 * face[2]
+                or not 0.7 < place[2] / face[2] < 1.4
+            )
             yield face if strayed else place, True, logit < DOUBTFUL_LOGIT
 
     def _settled(self, image: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, list[float]]:
-        """Where the bundled pose model moves each crop, which is to whatever looks most like a face."""
-        camera = Camera.from_fov(*image.shape[1::-1], 1.0)
+        """Where the bundled pose model moves each crop: to whatever looks most like a face."""
+        camera = long_lens(image)
         boxes = np.c_[places[:, :2] - places[:, 2:] / 2, places[:, :2] + places[:, 2:] / 2]
         views = [aim_at_box(box, 1.0, camera, IDENTITY) for box in boxes.tolist()]
         sightings = self._tracker.pose.settle(as_frame(image), camera, views, IDENTITY, 2 * SETTLED)

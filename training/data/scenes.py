@@ -75,7 +75,7 @@ class Scenes:
         level = int(-math.log2(place.scale) + random.uniform(-0.7, 0.5))
         level = min(max(level, 0), len(pyramid) - 1)
         roll = random.normal(0, 28 if random.random() < 0.25 else 5)
-        matrix = cv2.getRotationMatrix2D((place.x, place.y), roll, place.scale)
+        matrix: np.ndarray = cv2.getRotationMatrix2D((place.x, place.y), roll, place.scale)
         matrix[:, 2] += (-place.x, -place.y)
         stretch = random.lognormal(0, 0.06)
         matrix[0] *= stretch if random.random() < 0.5 else -stretch

@@ -54,7 +54,8 @@ def _blurred(face: Face, random: np.random.Generator) -> Face:
     reach, angle = (face.box[3] - face.box[1]) / 20, random.uniform(0, np.pi)
     middle, end = int(reach) + 1, reach * np.array([np.cos(angle), np.sin(angle)])
     kernel = np.zeros((2 * middle + 1,) * 2, np.float32)
-    cv2.line(kernel, *(np.round(middle + e).astype(int).tolist() for e in (end, -end)), (1.0,))
+    first, last = np.round([middle + end, middle - end]).astype(int).tolist()
+    cv2.line(kernel, first, last, (1.0,))
     return replace(face, image=cv2.filter2D(face.image, -1, kernel / kernel.sum()))
 
 

@@ -52,7 +52,8 @@ class _TimmFeatures(nn.Module):
         except (RuntimeError, OSError) as error:
             problem = str(error).splitlines()[0]
             raise HeadPoseError(
-                f"Cannot load the backbone '{name}' ({problem}). Give a timm model's name or folder."
+                f"Cannot load the backbone '{name}' ({problem}). Give a timm model's "
+                "name or folder."
             ) from None
 
     def forward(self, crops: Tensor) -> Tensor:

@@ -68,7 +68,7 @@ class PoseTask:
         backgrounds = round(count * BACKGROUND_SHARE) * bool(self.unposed.others)
         share = MISPLACED_SHARE if backgrounds else BACKGROUND_SHARE
         misplaced = round(count * share) if pose.tracking and full else 0
-        # The batch is faces with a pose, faces with none, backgrounds, and misplaced crops of faces.
+        # In order: faces with a pose, faces with none, backgrounds, and misplaced crops.
         faces = count - unposed - backgrounds - misplaced
         drawn = np.searchsorted(self._cumulative, random.random(count) * self._cumulative[-1])
         patches, places = self.faces.take(drawn)

@@ -36,7 +36,11 @@ LayerType = enum.Enum(
     "LayerType", "REDUCE ELEMENTWISE UNARY SOFTMAX CONVOLUTION MATRIX_MULTIPLY SHUFFLE"
 )
 float32 = "float32"
-_LAYER_TYPES = {"ReduceMean": LayerType.REDUCE, "Sqrt": LayerType.UNARY, "Conv": LayerType.CONVOLUTION}
+_LAYER_TYPES = {
+    "ReduceMean": LayerType.REDUCE,
+    "Sqrt": LayerType.UNARY,
+    "Conv": LayerType.CONVOLUTION,
+}
 
 
 class Logger:
@@ -82,7 +86,10 @@ class OnnxParser:
 
     def parse(self, graph):
         model = onnx.shape_inference.infer_shapes(onnx.load_from_string(graph), strict_mode=True)
-        types = {v.name: v.type.tensor_type.elem_type for v in (*model.graph.value_info, *model.graph.output)}
+        types = {
+            v.name: v.type.tensor_type.elem_type
+            for v in (*model.graph.value_info, *model.graph.output)
+        }
         self._network._graph, self._network._layers = graph, []
         self._network._half = onnx.TensorProto.FLOAT16 in types.values()
         for node in model.graph.node:
@@ -90,7 +97,9 @@ class OnnxParser:
             assert node.op_type == "Cast" or model.graph.input[0].name not in node.input
             layer = ILayer()
             layer.type, layer._output = _LAYER_TYPES.get(node.op_type, LayerType.SHUFFLE), ITensor()
-            layer._output.dtype = float32 if types[node.output[0]] == onnx.TensorProto.FLOAT else "other"
+            layer._output.dtype = (
+                float32 if types[node.output[0]] == onnx.TensorProto.FLOAT else "other"
+            )
             self._network._layers.append(layer)
         self._network.num_layers = len(model.graph.node)
         return not _fault("parse")

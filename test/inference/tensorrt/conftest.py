@@ -10,7 +10,7 @@ DOUBLED = ("tensorrt", "cuda", "cuda.bindings", "cuda.bindings.runtime")
 
 @pytest.fixture
 def doubles(monkeypatch):
-    """Call it to put the doubles in place of NVIDIA's libraries. It gives the CUDA double's state."""
+    """Call it to put the doubles in place of NVIDIA's libraries, and get CUDA's state."""
     pytest.importorskip("onnx")
     real = {name: sys.modules.pop(name) for name in DOUBLED if name in sys.modules}
     monkeypatch.syspath_prepend(ROOT / "test" / "doubles")

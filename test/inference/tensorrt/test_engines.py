@@ -61,11 +61,22 @@ def test_any_batch_runs_with_one_launch_and_one_wait(doubles, version):
 def test_any_camera_shape_and_number_of_faces_use_the_same_engines(doubles, builds, tracker):
     doubles()
     with closing(HeadTracker(backend="tensorrt")) as on_gpu:
-        for width, height, faces in ((640, 480, 1), (360, 900, 2), (1920, 600, 4), (1280, 1280, 25)):
+        for width, height, faces in (
+            (640, 480, 1),
+            (360, 900, 2),
+            (1920, 600, 4),
+            (1280, 1280, 25),
+        ):
             image = portrait.scene(width, height, faces)
-            heads, expected = (sorted(t.estimate(image), key=lambda h: np.round(h.position, 1).tolist()) for t in (on_gpu, tracker))
+            heads, expected = (
+                sorted(t.estimate(image), key=lambda h: np.round(h.position, 1).tolist())
+                for t in (on_gpu, tracker)
+            )
             assert len(heads) == len(expected) == faces
-            assert max(degrees_between(a.orientation, b.orientation) for a, b in zip(heads, expected)) < 1
+            assert (
+                max(degrees_between(a.orientation, b.orientation) for a, b in zip(heads, expected))
+                < 1
+            )
     assert builds() == 2
 
 
@@ -97,7 +108,8 @@ def test_an_fp16_engine_that_disagrees_is_rebuilt_in_fp32_once(doubles, builds, 
 
 
 @pytest.mark.parametrize(
-    ("faults", "cause"), [("fp16 fp32", "off its reference"), ("parse", "unknown operator"), ("crash", "139")]
+    ("faults", "cause"),
+    [("fp16 fp32", "off its reference"), ("parse", "unknown operator"), ("crash", "139")],
 )
 def test_tensorrt_never_falls_back_but_auto_does(doubles, faults, cause):
     cuda = doubles(faults=faults)
@@ -117,7 +129,9 @@ def test_with_no_tensorrt_the_reason_is_given(monkeypatch):
         HeadTracker(backend="tensorrt")
 
 
-def test_the_cpu_serves_during_the_build_and_tracks_survive_the_switch(doubles, tmp_path, monkeypatch):
+def test_the_cpu_serves_during_the_build_and_tracks_survive_the_switch(
+    doubles, tmp_path, monkeypatch
+):
     cuda = doubles(faults="hold")
     monkeypatch.setenv("DOUBLE_TENSORRT_RELEASE", str(tmp_path / "go"))
     with closing(HeadTracker()) as tracker:
@@ -196,7 +210,8 @@ def test_yunet_stays_on_the_cpu_because_it_cannot_be_checked(doubles):
 def test_the_commands_reach_tensorrt(doubles):
     doubles()
     engine, doctor, bench = (
-        CliRunner().invoke(main, words.split()) for words in ("engine", "doctor", "bench --frames 10")
+        CliRunner().invoke(main, words.split())
+        for words in ("engine", "doctor", "bench --frames 10")
     )
     assert engine.output.count("fp16, checked") == 2
     assert doctor.output.count("ok   tensorrt") == 2 and "Double sm87" in doctor.output

@@ -8,14 +8,16 @@ from headpose_ros.inference.onnxruntime import CpuNetwork
 from test.support.pictures import clip
 
 onnx = pytest.importorskip("onnx")
-from headpose_ros.inference.tensorrt.half import to_half  # noqa: E402
+from headpose_ros.inference.tensorrt.half import to_half
 
 
 def half_types(graph):
     model = onnx.shape_inference.infer_shapes(onnx.load_from_string(graph), strict_mode=True)
     onnx.checker.check_model(model)
     values = model.graph.value_info
-    return model, {v.name for v in values if v.type.tensor_type.elem_type == onnx.TensorProto.FLOAT16}
+    return model, {
+        v.name for v in values if v.type.tensor_type.elem_type == onnx.TensorProto.FLOAT16
+    }
 
 
 def run_in_half(graph, pixels):
@@ -28,7 +30,9 @@ def run_in_half(graph, pixels):
 
 
 def exposures(crops):
-    return np.concatenate([np.clip(crops * gain, 0, 255).astype(np.uint8) for gain in (1.0, 0.08, 3.0)])
+    return np.concatenate(
+        [np.clip(crops * gain, 0, 255).astype(np.uint8) for gain in (1.0, 0.08, 3.0)]
+    )
 
 
 @pytest.mark.parametrize("source", ["portrait", "turning"])
@@ -38,8 +42,12 @@ def test_fp16_stays_within_a_fifth_of_a_degree(source, tracker):
     if source == "turning":
         found = [(image, tracker.estimate(image)) for _, image in list(clip(source))[::40]]
         boxes = [(image, *map(int, heads[0].box)) for image, heads in found if heads]
-        faces = [cv2.cvtColor(image[y0:y1, x0:x1], cv2.COLOR_BGR2GRAY) for image, x0, y0, x1, y1 in boxes]
-        crops = np.array([[cv2.resize(face, (64, 64), interpolation=cv2.INTER_AREA)] for face in faces])
+        faces = [
+            cv2.cvtColor(image[y0:y1, x0:x1], cv2.COLOR_BGR2GRAY) for image, x0, y0, x1, y1 in boxes
+        ]
+        crops = np.array(
+            [[cv2.resize(face, (64, 64), interpolation=cv2.INTER_AREA)] for face in faces]
+        )
     crops = exposures(crops)
     off = deviation("pose", run_in_half(to_half(network.model.graph), crops), network.run(crops)[0])
     assert 0 < off.degrees < 0.2 and off.acceptable
@@ -48,7 +56,9 @@ def test_fp16_stays_within_a_fifth_of_a_degree(source, tracker):
 def test_the_detector_in_fp16():
     network = CpuNetwork(bundled_model("detector"))
     images = exposures(network.model.reference[0][..., :160, 64:224])
-    off = deviation("detector", run_in_half(to_half(network.model.graph), images), network.run(images)[0])
+    off = deviation(
+        "detector", run_in_half(to_half(network.model.graph), images), network.run(images)[0]
+    )
     assert 0 < off.difference < 0.03
 
 

@@ -14,7 +14,9 @@ from test.support.nvidia import FOLDER, python_with
 from test.support.paths import ROOT
 from test.support.rtx import engine_size
 
-SOURCE = "".join(path.read_text() for path in (ROOT / "headpose_ros/inference/tensorrt").glob("*.py"))
+SOURCE = "".join(
+    path.read_text() for path in (ROOT / "headpose_ros/inference/tensorrt").glob("*.py")
+)
 PRINT_MISSING = """
 import functools, inspect, json, sys
 for name in json.loads(sys.argv[1]):
@@ -64,7 +66,9 @@ def test_every_tensorrt_name_exists(doubles, version, tmp_path):
     code = f"import sys; sys.path.insert(0, {str(FOLDER / version / 'tensorrt_bindings')!r})\n"
     code += "import tensorrt as library" + PRINT_MISSING
     libraries = f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}"
-    missing = python_with(version, code, json.dumps([*names, "NoSuchName"]), LD_LIBRARY_PATH=libraries)
+    missing = python_with(
+        version, code, json.dumps([*names, "NoSuchName"]), LD_LIBRARY_PATH=libraries
+    )
     assert missing.split() == ["NoSuchName"]
 
 
@@ -74,7 +78,11 @@ def test_every_cuda_name_exists_and_takes_as_many_arguments(doubles, version):
     double = importlib.import_module("cuda.bindings.runtime")
     names = {*public_names(double), *re.findall(r"\bcuda\.(cuda[\w.]+)", SOURCE)}
     names |= {f"cudaDeviceProp.{field}" for field in ("name", "major", "minor")}
-    counts = {n: f.__wrapped__.__code__.co_argcount for n, f in vars(double).items() if hasattr(f, "__wrapped__")}
+    counts = {
+        n: f.__wrapped__.__code__.co_argcount
+        for n, f in vars(double).items()
+        if hasattr(f, "__wrapped__")
+    }
     code = "from cuda.bindings import runtime as library" + PRINT_MISSING
     code += (
         f"for name, count in {counts}.items():\n"
