@@ -55,8 +55,8 @@ class TrackerSettings:
         100, "The most heads to report; the nearest are kept.", limits=(1, 1000), live=True
     )
     detection_interval: float = declare(
-        0.2,
-        "Seconds between searches for new faces. Raising it saves CPU, and finds them later.",
+        0.25,
+        "The most seconds between searches for new faces. Raising it saves CPU, and finds them later.",
         limits=(0.0, 10.0),
         live=True,
     )

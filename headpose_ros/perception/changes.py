@@ -16,6 +16,7 @@ CELL = 4
 CONTRAST, NOISE = 0.08, 3
 # All of it is searched this often anyway, for a still face that was narrowly missed.
 SWEEP_SECONDS = 2.0
+_BLOB = np.ones((3, 3), np.uint8)
 
 
 class Changes:
@@ -41,7 +42,8 @@ class Changes:
             changed[
                 int(y0 / down) : int(y1 / down) + 1, int(x0 / across) : int(x1 / across) + 1
             ] = 0
-        x, y, columns, rows = cv2.boundingRect(changed)
+        # The edge of something that sways is a thin line; the smallest face is four cells wide.
+        x, y, columns, rows = cv2.boundingRect(cv2.morphologyEx(changed, cv2.MORPH_OPEN, _BLOB))
         # Only what is searched counts as seen, so that slow changes add up.
         self._last[y : y + rows, x : x + columns] = cells[y : y + rows, x : x + columns]
         return (CELL * x, CELL * y, CELL * (x + columns), CELL * (y + rows)) if rows else None

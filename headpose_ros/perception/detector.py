@@ -57,8 +57,11 @@ class Detector:
             if region:
                 region = len(upright) - region[3], region[0], len(upright) - region[1], region[2]
             upright = cv2.rotate(upright, cv2.ROTATE_90_CLOCKWISE)
-        finest, *coarser = self._levels(upright)
-        levels = _around(upright, region) if region else finest, *coarser
+        levels = list(self._levels(upright))
+        if region:
+            # A face for the coarser levels would have changed more than this.
+            is_small = max(region[2] - region[0], region[3] - region[1]) < SMALLEST_LEVEL / 2
+            levels = [_around(upright, region), *([] if is_small else levels[1:])]
         tiles = [tile for level in levels for tile in self._tiles(level)]
         found = []
         for tile, outputs in zip(tiles, self._run([tile.pixels for tile in tiles])):
@@ -113,10 +116,10 @@ class Detector:
         rows, columns = np.nonzero(maps[0] > least_evidence)
         if not len(rows):
             return rows
-        cells = maps[:, rows, columns].T.astype(float)
-        centres = (np.array([columns, rows]).T + cells[:, 1:3]) * STRIDE + (STRIDE - 1) / 2
-        halves = np.exp(cells[:, 3:]) * (STRIDE / 2)
-        return np.concatenate([centres - halves, centres + halves, cells[:, :1]], axis=1)
+        cells = maps[:, rows, columns].astype(float)
+        centres = (cells[1:3] + (columns, rows)) * STRIDE + (STRIDE - 1) / 2
+        halves = np.exp(cells[3:]) * (STRIDE / 2)
+        return np.concatenate([centres - halves, centres + halves, cells[:1]]).T
 
 
 class YuNetDetector(Detector):

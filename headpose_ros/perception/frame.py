@@ -73,12 +73,19 @@ class Frame:
         x1, y1 = max(int(bounds[2] / stride) + 3, x0 + 4), max(int(bounds[3] / stride) + 3, y0 + 4)
         region = self._unpack(pixels[y0:y1, x0:x1])
         rows, columns = region.shape[:2]
+        convert = self._to_gray
+        if step <= 2 * stride:
+            # Every pixel is read anyway. Rows that lie together convert twice as fast.
+            region, convert = (
+                convert(region if region.ndim == 2 else np.ascontiguousarray(region)),
+                unchanged,
+            )
         if step > stride:
             size = max(1, round(columns * stride / step)), max(1, round(rows * stride / step))
             region = cv2.resize(region, size)
         step_x, step_y = stride * columns / region.shape[1], stride * rows / region.shape[0]
         x, y = x0 * stride + step_x / 2 - 0.5, y0 * stride + step_y / 2 - 0.5
-        return Patch(self._to_gray(region), x, y, step_x, step_y)
+        return Patch(convert(region), x, y, step_x, step_y)
 
 
 _ARRAY_CONVERSIONS: dict[int, tuple[Convert, Convert]] = {

@@ -29,7 +29,7 @@ def scale(a: Vector, factor: float) -> Vector:
 
 
 def lerp(a: Vector, b: Vector, share: float) -> Vector:
-    return add(a, add(b, a, -1.0), share)
+    return a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1]), a[2] + share * (b[2] - a[2])
 
 
 def dot(a: Vector, b: Vector) -> float:
@@ -41,7 +41,9 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 
 def unit(a: Vector) -> Vector:
-    return scale(a, 1 / (hypot(*a) or 1.0))
+    x, y, z = a
+    length = hypot(x, y, z) or 1.0
+    return x / length, y / length, z / length
 
 
 def angle_between(a: Vector, b: Vector) -> float:

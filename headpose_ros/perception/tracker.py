@@ -138,7 +138,7 @@ class HeadTracker:
 
         sightings, missing = self._follow_tracks(frame, camera, now)
         # Due now if waiting for the next frame would overshoot the interval.
-        due = now + 0.5 * (now - self._before) - self._detected_at > settings.detection_interval
+        due = 2 * now - self._before - self._detected_at > settings.detection_interval + 1e-6
         if missing or not self.pose.tracks:
             sightings += self.finder.find(frame, camera, settings, sightings)
             self._detected_at = now
