@@ -21,6 +21,7 @@ from headpose_ros.perception.frame import Frame, as_frame
 _log = logging.getLogger(__name__)
 PHOTO_RATE = 10.0
 RETRY_SECONDS = 0.5
+PIPELINE_START_SECONDS = 10.0
 # Bounds how long a silent stream can keep a stop waiting.
 _TIMEOUTS = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 5000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 2000]
 
@@ -57,12 +58,16 @@ class Capture:
                 "source is a GStreamer pipeline, but this OpenCV has no GStreamer. Uninstall pip's "
                 "opencv-python, which hides the system's."
             )
-        opened = self._open()
-        if not opened.isOpened():
+        # Given a pipeline with a misspelt element, OpenCV waits for ever for its first frame.
+        opened: list[cv2.VideoCapture] = []
+        opener = threading.Thread(target=lambda: opened.append(self._open()), daemon=True)
+        opener.start()
+        opener.join(PIPELINE_START_SECONDS)
+        if not opened or not opened[0].isOpened():
             raise HeadPoseError(
                 f"The pipeline '{self.name}' does not start. Try it in gst-launch-1.0."
             )
-        return opened
+        return opened[0]
 
     def _open(self) -> cv2.VideoCapture:
         if self._is_pipeline:

@@ -46,7 +46,7 @@ class TrackerSettings:
         live=True,
     )
     min_confidence: float = declare(
-        0.5,
+        0.8,
         "How sure a new head must be. Raising it gives fewer false heads and misses more faces.",
         limits=(0.001, 0.999),
         live=True,

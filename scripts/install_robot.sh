@@ -35,9 +35,11 @@ else
   echo "No CUDA was found, so the node will run on the CPU. Set CUDA_MAJOR if it is there." >&2
 fi
 
+# NumPy stays in the series that the system's modules were built for. Only its patch may differ:
+# Humble has 1.21.5, and ONNX Runtime asks for 1.21.6.
 # colcon's Python builds need setuptools below 80, and ROS's generators empy below 4.
-"$python" -c "import numpy; print(f'numpy=={numpy.__version__}\nsetuptools<80\nempy<4')" \
-  >"$venv/constraints.txt"
+series=$("$python" -c "import numpy; print(*numpy.__version__.split('.')[:2], sep='.')")
+printf '%s\n' "numpy==$series.*" "setuptools<80" "empy<4" >"$venv/constraints.txt"
 "$venv/bin/python" -m pip install --quiet --prefer-binary --constraint "$venv/constraints.txt" \
   "${packages[@]}"
 

@@ -9,9 +9,10 @@ PIPELINE = "videotestsrc is-live=true ! video/x-raw,width=320,height=240"
 
 
 @pytest.mark.skipif(not has_gstreamer(), reason="this OpenCV has no GStreamer")
-def test_a_gstreamer_pipeline():
+def test_a_gstreamer_pipeline(monkeypatch):
     frames = itertools.islice(Capture(PIPELINE).frames(loop=True), 3)
     assert [frame.bgr.shape for frame in frames] == [(240, 320, 3)] * 3
+    monkeypatch.setattr("headpose_ros.capture.PIPELINE_START_SECONDS", 1.0)
     with pytest.raises(HeadPoseError, match="does not start"):
         Capture("nosuchelement ! fakesink")
 

@@ -13,10 +13,9 @@ from headpose_ros.perception.frame import Bounds, Patch
 # The picture is compared in cells of this many pixels, which averages sensor noise away.
 CELL = 4
 # A cell has changed when it differs by this share of its brightness, and these few gray levels.
-CONTRAST, NOISE = 0.08, 3
+CONTRAST, NOISE = 0.06, 2
 # All of it is searched this often anyway, for a still face that was narrowly missed.
 SWEEP_SECONDS = 2.0
-_BLOB = np.ones((3, 3), np.uint8)
 
 
 class Changes:
@@ -43,7 +42,7 @@ class Changes:
                 int(y0 / down) : int(y1 / down) + 1, int(x0 / across) : int(x1 / across) + 1
             ] = 0
         # The edge of something that sways is a thin line; the smallest face is four cells wide.
-        x, y, columns, rows = cv2.boundingRect(cv2.morphologyEx(changed, cv2.MORPH_OPEN, _BLOB))
+        x, y, columns, rows = cv2.boundingRect(cv2.medianBlur(changed, 3))
         # Only what is searched counts as seen, so that slow changes add up.
         self._last[y : y + rows, x : x + columns] = cells[y : y + rows, x : x + columns]
         return (CELL * x, CELL * y, CELL * (x + columns), CELL * (y + rows)) if rows else None

@@ -17,8 +17,11 @@ from headpose_ros.settings import TrackerSettings
 
 # A new face's crop is settled when it is within this many sides of the ideal one.
 SETTLED = 0.06
-# A new head's evidence weighs the two networks' logits.
-DETECTOR_WEIGHT, POSE_WEIGHT, OFFSET = 1.6, 0.6, -1.0
+# A new head's logit is the pose network's plus the detector's, weighed as fitted on validation
+# photos. With a pose model that cannot say "no face", the detector's stands alone.
+DETECTOR_WEIGHT, OFFSET = 1.3, -2.25
+LONE_DETECTOR_WEIGHT, LONE_OFFSET = 2.1, -0.6
+SECOND_LOOK_MARGIN = 2.0
 # A place that was no face is not checked again for this long, unless it looks more like one.
 REJECTION_SECONDS = 2.0
 REJECTION_MARGIN = 0.4
@@ -106,18 +109,38 @@ class Finder:
         proposals.sort(key=lambda proposal: (proposal[1] < 0, -proposal[0].side))
         del proposals[max(settings.max_faces - len(known), 0) + SPARE_BOXES :]
 
-        views = [view for view, _ in proposals]
-        sightings = self.pose.settle(frame, camera, views, settings.mount, SETTLED)
         found = []
-        for (view, evidence), sighting in zip(proposals, sightings):
-            sighting.evidence = (
-                DETECTOR_WEIGHT * evidence + POSE_WEIGHT * sighting.evidence + OFFSET
-            )
+        for (view, evidence), sighting in zip(
+            proposals, self._checked(frame, camera, settings, proposals)
+        ):
             if sighting.evidence > settings.least_evidence and is_visible(sighting, camera):
                 found.append(sighting)
             elif now is not None and evidence < 0:
                 self._rejections.append(_Rejection(view, evidence, now + REJECTION_SECONDS))
         return distinct(found, known)
+
+    def _checked(
+        self,
+        frame: Frame,
+        camera: Camera,
+        settings: TrackerSettings,
+        proposals: list[tuple[View, float]],
+    ) -> list[Sighting]:
+        """Each settled, and if it has a chance, seen once more with its mirror image."""
+        pose, mount = self.pose, settings.mount
+        sightings = pose.settle(frame, camera, [view for view, _ in proposals], mount, SETTLED)
+        if not pose.tracks:
+            priors = [LONE_DETECTOR_WEIGHT * evidence + LONE_OFFSET for _, evidence in proposals]
+        else:
+            priors = [DETECTOR_WEIGHT * evidence + OFFSET for _, evidence in proposals]
+            least = settings.least_evidence - SECOND_LOOK_MARGIN
+            hopeful = [i for i, s in enumerate(sightings) if priors[i] + s.evidence > least]
+            views = [pose.view_of(sightings[i].centre, sightings[i].roll, mount) for i in hopeful]
+            for index, sighting in zip(hopeful, pose.look(frame, camera, views, mirror=True)):
+                sightings[index] = sighting
+        for prior, sighting in zip(priors, sightings):
+            sighting.evidence += prior
+        return sightings
 
 
 def _covers(sighting: Sighting, view: View) -> bool:

@@ -30,7 +30,7 @@ from headpose_ros.settings import TrackerSettings, check_live, values_of
 # A tracked crop is looked at again when it is more than this many sides off its head.
 TRACKING_TOLERANCE = 0.12
 # A track goes on while the pose network's logit for "a face" is above this.
-KEEP_EVIDENCE = 0.0
+KEEP_EVIDENCE = 0.5
 # For this long after a head is lost, every frame is searched for it.
 SEARCH_SECONDS = 0.25
 # Another head becomes the primary one when it is this much nearer.
@@ -101,14 +101,6 @@ class HeadTracker:
         frame = as_frame(image)
         camera, settings = self.camera_for(frame, camera), self.settings
         sightings = self._nearest(self.finder.find(frame, camera, settings, []))
-        views = [
-            self.pose.view_of(s.centre, s.roll, settings.mount) if self.pose.tracks else s.view
-            for s in sightings
-        ]
-        refined = self.pose.look(frame, camera, views, mirror=True)
-        for first, last in zip(sightings, refined):
-            last.evidence = first.evidence
-        sightings = self._nearest(distinct(refined, []))
         tracks = [Track(number, s.centre, s.roll, 0.0) for number, s in enumerate(sightings, 1)]
         moment = Moment(0.0, camera, depth, frames or {}, settings)
         return self._describe(frame, sightings, tracks, moment)

@@ -1,0 +1,47 @@
+"""Prints docs/parameters.md from the declarations: `python scripts/parameter_page.py`."""
+
+import json
+
+from headpose_ros.declarations import declarations
+from headpose_ros.settings import NodeSettings, TrackerSettings
+
+INTRODUCTION = """<!-- Made by scripts/parameter_page.py. Edit headpose_ros/settings.py instead. -->
+# Parameters
+
+Put them in a file and give it as `params_file:=` to the launch file, or as `--params` to
+`headpose analyze`. Launch arguments that are set override the file;
+`ros2 launch headpose_ros headpose.launch.py --show-args` lists them.
+
+```yaml
+/**:
+  ros__parameters:
+    min_face_size: 0.04
+    smoothing: 0.0
+```
+
+A bad value or an unknown name stops the start with one line that names it, so keep other nodes'
+parameters under their own names, not under `/**`. Those marked live change with `ros2 param set`,
+which gives the reason if it refuses. [Targets](attention.md) are parameters too, and live.
+"""
+SECTIONS = {
+    "## The node": NodeSettings,
+    "## The tracker\n\nThese are also `HeadTracker`'s keyword arguments.": TrackerSettings,
+}
+
+
+def page() -> str:
+    lines = [INTRODUCTION]
+    for heading, settings in SECTIONS.items():
+        lines += [heading, "", "| name | default | allowed | live | meaning |", "|---" * 5 + "|"]
+        for name, declared in declarations(settings).items():
+            allowed = ", ".join(map(str, declared.choices or ()))
+            if declared.limits:
+                allowed = "{:g} to {:g}".format(*declared.limits)
+            cells = f"`{name}`", f"`{json.dumps(declared.default)}`", allowed, "yes" * declared.live
+            lines.append(f"| {' | '.join(cells)} | {declared.description} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(page(), end="")
