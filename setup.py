@@ -57,7 +57,14 @@ setup(
         "train": [*TRAIN, "torch==2.13.0"],
         # In place of [train]: timm needs torchvision, which needs this torch.
         "timm": [*TRAIN, "timm", "torch==2.14.1", "torchvision==0.29.1"],
-        "dev": [*MESSAGE_TOOLS, "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML"],
+        "dev": [
+            *MESSAGE_TOOLS,
+            "mypy==2.5.*",
+            "pytest",
+            "pytest-xdist",
+            "ruff==0.17.*",
+            "types-PyYAML",
+        ],
     },
     entry_points={"console_scripts": [f"headpose = {NAME}.cli.main:main"]},
     zip_safe=False,

@@ -10,6 +10,8 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 os.environ["ROS_DOMAIN_ID"] = str(40 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 20)
+# Humble always checks the types of message fields; later releases only when asked.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 cv2.setNumThreads(1)
 
 

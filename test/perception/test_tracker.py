@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from headpose_ros import Camera, HeadPoseError, HeadTracker, Rectangle, Transform
+from headpose_ros import Camera, HeadPoseError, HeadTracker, Rectangle, Transform, portrait
+from headpose_ros.perception.frame import as_frame
 from test.support.pictures import clip, degrees_between, seen_through, with_heads
 
 ONE, NOBODY = with_heads((320, 240, 140)), with_heads()
@@ -61,6 +62,37 @@ def test_a_scene_that_does_not_change_is_hardly_searched(tracker, monkeypatch):
 def test_someone_who_leaves_is_gone_at_once_and_returns_as_someone_new(tracker):
     frames = ids(track(tracker, [ONE] * 5 + [NOBODY] * 40 + [ONE] * 10))
     assert frames[:45] == [[1]] * 5 + [[]] * 40 and frames[-1] == [2]
+
+
+@pytest.mark.parametrize("source", ["portrait", "still"])
+def test_no_pose_sticks_to_the_back_of_a_head(tracker, source):
+    """The face turns into hair over a fifth of a second."""
+    if source == "portrait":
+        face, hair = with_heads((320, 240, 200)), portrait.load()[22:62, 190:262]
+    else:
+        face = next(clip(source))[1]
+        hair = face[75:175, 110:260]
+    x0, y0, x1, y1 = map(int, tracker.estimate(face)[0].box)
+    back, oval = face.copy(), np.zeros(face.shape[:2], np.uint8)
+    back[y0:y1, x0:x1] = cv2.resize(np.vstack([hair, hair[::-1]]), (x1 - x0, y1 - y0))
+    cv2.ellipse(
+        oval, ((x0 + x1) // 2, (y0 + y1) // 2), ((x1 - x0) // 2, (y1 - y0) // 2), 0, 0, 360, 1, -1
+    )
+    back = np.where(oval[..., None], back, face)
+    turning = [cv2.addWeighted(face, 1 - share, back, share, 0) for share in np.linspace(0, 1, 7)]
+    frames = track(tracker, [face] * 3 + turning + [back] * 30)
+    assert frames[0] and not any(frames[10 + 8 :])
+
+
+def test_ten_thousand_passers_by_leave_nothing_behind(tracker):
+    frame, camera = as_frame(ONE), Camera.from_fov(640, 480)
+    (sighting,) = tracker.finder.find(frame, camera, tracker.settings, [])
+    # The networks' answers are replayed, or this would take a minute.
+    tracker.finder.find = lambda *_: [sighting] * (number % 2)
+    tracker.pose.settle = lambda *_: []
+    for number in range(20_000):
+        heads = tracker.update(frame, number * 0.6, camera)
+    assert heads[0].id == 10_000 and len(tracker._tracks) == 1
 
 
 def test_two_people_cross_and_keep_their_ids(tracker):

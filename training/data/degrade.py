@@ -111,6 +111,13 @@ def wear_sunglasses(images: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
     return images
 
 
+def turn_away(images: Tensor, turns: Tensor, eyes: Tensor, hair: Tensor) -> Tensor:
+    """The outline of a head with no face in it, as from behind. `hair` is half the size."""
+    for axis in (2, 3):
+        hair = torch.cat([hair, hair.flip(axis)], dim=axis)
+    return _cover_feature(images, turns, eyes, (0.0, 0.5, 0.2), (1.05, 1.4, 0.95), hair)
+
+
 def occlude(images: Tensor) -> Tensor:
     """A hand, a cup, a phone."""
     spread = torch.rand(len(images), 5, device=images.device)

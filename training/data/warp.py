@@ -71,6 +71,14 @@ def full_warp(count: int, misplaced: int, device: torch.device) -> tuple[Warp, T
     return Warp(*(part.to(device) for part in parts)), edges.to(device)
 
 
+def hair_warp(count: int, device: torch.device) -> tuple[Warp, Tensor]:
+    """A close-up of what lies above a face."""
+    warp, edges = plain_warp(count, 1, device)
+    warp.zoom = 0.2 + 0.35 * torch.rand(count, device=device)
+    warp.shift[:, 1] = -0.56 / warp.zoom
+    return warp, edges
+
+
 def plain_warp(count: int, amount: float, device: torch.device) -> tuple[Warp, Tensor]:
     """The paper's random crop and scale (0.8 to 1.2) at `amount` 1, and no change at 0."""
     spread = (torch.rand(count, 3, device=device) * 2 - 1) * amount

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,20 +13,30 @@ from torch.nn import functional
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.perception.attention import BORDERS
 from training.angles import angle_errors, angles_from_turns, turns_from_6d, turns_from_angles
-from training.data.degrade import degrade_crops
+from training.data.degrade import degrade_crops, turn_away
 from training.data.face_or_not import FaceOrNot
 from training.data.pack import Pack
 from training.data.patches import Faces
-from training.data.warp import full_warp, plain_warp
+from training.data.warp import full_warp, hair_warp, plain_warp
 from training.models.lwposr import Prediction
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 
 UNPOSED_SHARE = 1 / 25
 BACKGROUND_SHARE = 1 / 8
-MISPLACED_SHARE = 1 / 40
+AVERTED_SHARE = MISPLACED_SHARE = 1 / 40
 # The log deviation that an output of zero stands for: about three degrees.
 TYPICAL_LOG_DEVIATION = -3.0
+
+
+class Batch(NamedTuple):
+    """The crops with a pose come first, and only they have the last three."""
+
+    crops: Tensor
+    is_face: Tensor
+    turns: Tensor
+    eyes: Tensor
+    label_deviation: Tensor
 
 
 def predicted_turns(prediction: Prediction) -> Tensor:
@@ -61,15 +72,16 @@ class PoseTask:
     def __len__(self) -> int:
         return len(self.faces)
 
-    def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
+    def _batch(self, random: np.random.Generator) -> Batch:
         pose, recipe = self.settings.pose, self.settings.recipe
         count, full = recipe.batch_size, recipe.augmentation == "full"
         unposed = round(count * UNPOSED_SHARE) * bool(self.unposed.faces)
         backgrounds = round(count * BACKGROUND_SHARE) * bool(self.unposed.others)
         share = MISPLACED_SHARE if backgrounds else BACKGROUND_SHARE
         misplaced = round(count * share) if pose.tracking and full else 0
-        # In order: faces with a pose, faces with none, backgrounds, and misplaced crops.
-        faces = count - unposed - backgrounds - misplaced
+        averted = round(count * AVERTED_SHARE) if pose.tracking and full else 0
+        # In order: faces with a pose, faces with none, backgrounds, averted heads, misplaced crops.
+        faces = count - unposed - backgrounds - averted - misplaced
         drawn = np.searchsorted(self._cumulative, random.random(count) * self._cumulative[-1])
         patches, places = self.faces.take(drawn)
         if unposed + backgrounds:
@@ -80,24 +92,35 @@ class PoseTask:
         warp, edges = (
             full_warp(count, misplaced, self.device) if full else plain_warp(count, 1, self.device)
         )
-        crops = warp.crops(patches.to(self.device), places.to(self.device), pose.input_size, edges)
+        patches, places = patches.to(self.device), places.to(self.device)
+        crops = warp.crops(patches, places, pose.input_size, edges)
         turns = warp.turns(self.faces.turns[drawn].to(self.device))
         eyes = warp.eyes(self.faces.eyes[drawn].to(self.device))
+        if averted:
+            rows = slice(count - misplaced - averted, count - misplaced)
+            warp, edges = hair_warp(averted, self.device)
+            hair = warp.crops(patches[rows], places[rows], pose.input_size // 2, edges)
+            crops[rows] = turn_away(crops[rows], turns[rows], eyes[rows], hair)
         if full:
             crops = degrade_crops(crops, turns, eyes)
+        deviation = self.faces.label_deviation[drawn[:faces]].to(self.device)
+        is_face = (torch.arange(count, device=self.device) < faces + unposed).float()
+        return Batch(crops, is_face, turns[:faces], eyes[:faces], deviation)
+
+    def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
+        crops, is_face, turns, eyes, label_deviation = self._batch(random)
         with mixed_precision(self.device):
             prediction = model(crops.contiguous(memory_format=torch.channels_last))
 
-        turns, estimates = turns[:faces], predicted_turns(prediction)[:faces]
+        faces = len(turns)
+        estimates = predicted_turns(prediction)[:faces]
         losses = self._rotation_losses(prediction.rotation[:faces], estimates, turns)
         if prediction.tracking is not None:
-            is_face = (torch.arange(count, device=self.device) < faces + unposed).float()
             logits, tracking = prediction.tracking[:, 3], prediction.tracking[:faces]
             losses["face"] = 0.3 * functional.binary_cross_entropy_with_logits(logits, is_face)
-            log_span = (eyes[:faces, 2:] * self.settings.framing.spans).log()
-            losses["eyes"] = functional.l1_loss(tracking[:, :2], eyes[:faces, :2]) * 2
+            log_span = (eyes[:, 2:] * self.settings.framing.spans).log()
+            losses["eyes"] = functional.l1_loss(tracking[:, :2], eyes[:, :2]) * 2
             losses["span"] = functional.l1_loss(tracking[:, 2:3], log_span) * 0.5
-            label_deviation = self.faces.label_deviation[drawn[:faces]].to(self.device)
             losses["deviation"] = 0.02 * _deviation_loss(
                 tracking[:, 4:], estimates.detach() @ turns.mT, label_deviation
             )
