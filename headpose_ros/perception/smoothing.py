@@ -8,8 +8,8 @@ from headpose_ros.perception import rotations
 from headpose_ros.perception.rotations import ZERO, Quaternion, Transform, Vector
 
 # Cut-off frequencies in hertz: at rest, and their rise with speed.
-RESTING_CUTOFF = 0.6
-CUTOFF_PER_RADIAN_A_SECOND = 8.0
+RESTING_CUTOFF = 0.4
+CUTOFF_PER_RADIAN_A_SECOND = 6.5
 CUTOFF_PER_METRE_A_SECOND = 25.0
 SPEED_CUTOFF = 2.5
 # Distance comes from head size, and is this many times noisier than direction.

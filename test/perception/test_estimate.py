@@ -65,7 +65,7 @@ def test_a_crop_that_is_20_percent_off_settles_to_the_same_pose(tracker):
     ):
         middle = centre + half * np.array([dx, dy])
         view = aim_at_box([*(middle - half * zoom), *(middle + half * zoom)], 1.0, camera, IDENTITY)
-        (sighting,) = tracker.pose.settle(frame, camera, [view], IDENTITY, 0.06)
+        (sighting,) = tracker.finder._checked(frame, camera, tracker.settings, [(view, 0.0)])
         assert degrees_between(sighting.orientation, head.orientation) < 2
 
 

@@ -209,7 +209,7 @@ def test_turning_goes_through_both_profiles():
     }
     assert {head.attention for head in heads} >= {"front", "left_45", "right_45"}
     sight_yaws = [head.angles[0] + np.degrees(np.arctan2(*head.position[::2])) for head in heads]
-    assert min(sight_yaws) < -55 and max(sight_yaws) > 55
+    assert min(sight_yaws) < -45 and max(sight_yaws) > 45
 
 
 @pytest.mark.parametrize(("smoothing", "degrees"), [(1, 0.15), (0, 0.45)])

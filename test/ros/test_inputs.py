@@ -33,7 +33,7 @@ def info(focal, width=320, height=240, **fields):
     return CameraInfo(
         width=width,
         height=height,
-        k=[focal, 0, width / 2, 0, focal, height / 2, 0, 0, 1.0],
+        k=np.array([focal, 0, width / 2, 0, focal, height / 2, 0, 0, 1]),
         **fields,
     )
 
