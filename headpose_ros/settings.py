@@ -56,7 +56,7 @@ class TrackerSettings:
     )
     detection_interval: float = declare(
         0.25,
-        "The most seconds between searches for new faces. Raising it saves CPU, and finds them later.",
+        "The most seconds between searches for new faces. Raising it saves CPU.",
         limits=(0.0, 10.0),
         live=True,
     )

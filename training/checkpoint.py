@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from headpose_ros.errors import HeadPoseError
@@ -47,7 +47,8 @@ class Checkpoint:
             "progress": json.dumps(asdict(self.progress)),
         }
         with atomic_path(path) as partial:
-            save_file(tensors, partial, metadata)
+            # save_file would make it readable by its owner alone.
+            partial.write_bytes(save(tensors, metadata))
 
     @staticmethod
     def load(path: Path) -> Checkpoint:

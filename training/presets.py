@@ -48,7 +48,7 @@ PRESETS = {
         Settings(
             "regions",
             "classifier",
-            Recipe(batch_size=32, optimizer="adam", learning_rate=1e-3, averaging=0.98),
+            Recipe(batch_size=32, optimizer="adam", learning_rate=1e-3, averaging=0.98, rarity=0.5),
             framing=Framing(box_sides=1.2),
         ),
     )

@@ -21,7 +21,7 @@ class Recipe:
     schedule: str = "linear"
     # "full", or "paper" for crop and scale alone.
     augmentation: str = "full"
-    # How much more often rare poses are drawn: 0 is not at all, 1 evens them out.
+    # How much more often rare poses or classes are drawn: 0 is not at all, 1 evens them out.
     rarity: float = 0.3
     # Weight of the penalty on Euler angles whose rotations differ from the true ones.
     orthogonality: float = 0.0

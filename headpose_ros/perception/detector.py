@@ -117,7 +117,7 @@ class Detector:
         if not len(rows):
             return rows
         cells = maps[:, rows, columns].astype(float)
-        centres = (cells[1:3] + (columns, rows)) * STRIDE + (STRIDE - 1) / 2
+        centres = np.add(cells[1:3], (columns, rows)) * STRIDE + (STRIDE - 1) / 2
         halves = np.exp(cells[3:]) * (STRIDE / 2)
         return np.concatenate([centres - halves, centres + halves, cells[:1]]).T
 

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.perception.encodings import frame_from_image
 from headpose_ros.ros.images import image_message
 
-START_SECONDS, ANSWER_SECONDS = 60.0, 5.0
+START_SECONDS, ANSWER_SECONDS, ATTEMPTS = 60.0, 0.2, 12
 
 
 class Exchange:
@@ -62,22 +63,31 @@ class Exchange:
             self._executor.spin_once(timeout_sec=0.05)
         return done()
 
-    def _answered(self) -> bool:
+    def _answer_to(self, header: Header, topic: str) -> Any:
+        message = self._received.get(topic)
+        return message if message and message.header == header else None
+
+    def _answered(self, header: Header) -> bool:
         attention = self._received.get("head_pose/attention")
-        has_pose = attention and (attention.data == "none" or "head_pose" in self._received)
-        return bool(has_pose) and "head_pose/image" in self._received
+        has_pose = attention and (attention.data == "none" or self._answer_to(header, "head_pose"))
+        return bool(has_pose and self._answer_to(header, "head_pose/image"))
 
     def send(self, bgr: np.ndarray) -> tuple[PoseStamped | None, str, np.ndarray]:
         """The pose, class and annotated image that the node publishes for one frame."""
-        self._received.clear()
-        header = Header(
-            stamp=self._node.get_clock().now().to_msg(), frame_id="camera_optical_frame"
-        )
-        self._publisher.publish(image_message(bgr, header))
-        if not self._wait(self._answered, ANSWER_SECONDS):
+        # DDS takes seconds to repair a large message that no other follows, so send it again.
+        for attempt in range(1, ATTEMPTS + 1):
+            self._received.clear()
+            header = Header(
+                stamp=self._node.get_clock().now().to_msg(), frame_id="camera_optical_frame"
+            )
+            self._publisher.publish(image_message(bgr, header))
+            if self._wait(partial(self._answered, header), attempt * ANSWER_SECONDS):
+                break
+        else:
             raise HeadPoseError("The node did not answer a frame. Run `headpose doctor`.")
         image = frame_from_image(self._received["head_pose/image"]).bgr
-        return self._received.get("head_pose"), self._received["head_pose/attention"].data, image
+        attention = self._received["head_pose/attention"].data
+        return self._answer_to(header, "head_pose"), attention, image
 
 
 @contextmanager

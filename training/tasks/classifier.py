@@ -76,6 +76,10 @@ class ClassifierTask:
         )
         if not self.examples:
             raise HeadPoseError(f"No training row is of the classes {', '.join(shape.classes)}.")
+        counts = torch.bincount(self.examples.classes).double()
+        self._cumulative = (
+            (counts**-settings.recipe.rarity)[self.examples.classes].cumsum(0).numpy()
+        )
         self._mirrored = _mirrored(shape.classes).to(self.device) if shape.mirror else None
 
     def __len__(self) -> int:
@@ -83,7 +87,7 @@ class ClassifierTask:
 
     def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
         count = self.settings.recipe.batch_size
-        drawn = random.integers(len(self.examples), size=count)
+        drawn = np.searchsorted(self._cumulative, random.random(count) * self._cumulative[-1])
         patches, places = (part.to(self.device) for part in self.examples.take(drawn))
         classes = self.examples.classes[drawn].to(self.device)
         warp, edges = plain_warp(count, 0.8, self.device)
