@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 import cv2
@@ -20,8 +21,8 @@ _PALETTE = (
     (204, 121, 167),
     (213, 94, 0),
 )
+_NOSE_LENGTH = 0.13
 # Points of the face frame in metres, with the colours (BGR) that RViz gives their axes.
-_NOSE = (0.13, 0.0, 0.0)
 _SIDE_AXES = (((0.0, 0.05, 0.0), (0, 200, 0)), ((0.0, 0.0, 0.05), (255, 90, 0)))
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
@@ -48,7 +49,9 @@ def annotated(bgr: np.ndarray, heads: Iterable[Head], camera: Camera) -> np.ndar
         for axis, axis_colour in _SIDE_AXES:
             tip = axis_pixels(head, camera, axis)
             cv2.line(image, origin, tip, axis_colour, weight, cv2.LINE_AA)
-        tip = axis_pixels(head, camera, _NOSE)
+        # Close to the lens, perspective would make a long arrow swing wildly.
+        length = min(_NOSE_LENGTH, 0.3 * math.hypot(*head.position))
+        tip = axis_pixels(head, camera, (length, 0.0, 0.0))
         cv2.arrowedLine(image, origin, tip, (0, 0, 255), weight + 1, cv2.LINE_AA, 0, 0.2)
         yaw, pitch, roll = head.angles
         size = max(

@@ -23,7 +23,9 @@ def python_with(name, code, *arguments, **environment):
 
     if not (FOLDER / name).is_dir():
         pytest.skip(f"{PACKAGES[name][0]} is not installed, or has no wheel for this Python")
-    environment["PYTHONPATH"] = os.pathsep.join([str(FOLDER / name), *sys.path])
+    # The doubles would hide NVIDIA's `cuda`, which is a namespace package.
+    others = [folder for folder in sys.path if Path(folder).name != "doubles"]
+    environment["PYTHONPATH"] = os.pathsep.join([str(FOLDER / name), *others])
     command = [sys.executable, "-c", code, *map(str, arguments)]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -22,8 +22,8 @@ def test_aflw2000(aflw2000):
     figures = pose.breakdown(results)
     assert (
         figures["all"]["faces"] == 1969
-        and figures["all"]["found"] >= 98
-        and figures["all"]["mae"] <= 3.8
+        and figures["all"]["found"] >= 99
+        and figures["all"]["mae"] <= 3.4
     )
     profiles = [
         head

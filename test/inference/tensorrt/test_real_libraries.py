@@ -77,7 +77,6 @@ def test_every_cuda_name_exists_and_takes_as_many_arguments(doubles, version):
     doubles()
     double = importlib.import_module("cuda.bindings.runtime")
     names = {*public_names(double), *re.findall(r"\bcuda\.(cuda[\w.]+)", SOURCE)}
-    names |= {f"cudaDeviceProp.{field}" for field in ("name", "major", "minor")}
     counts = {
         n: f.__wrapped__.__code__.co_argcount
         for n, f in vars(double).items()
@@ -88,5 +87,6 @@ def test_every_cuda_name_exists_and_takes_as_many_arguments(doubles, version):
         f"for name, count in {counts}.items():\n"
         "    assert count == len(inspect.signature(getattr(library, name)).parameters), name\n"
     )
+    code += "device = library.cudaDeviceProp(); device.name.decode(), device.major, device.minor"
     assert len(names) > 20
     assert python_with(version, code, json.dumps([*names, "NoSuchName"])).split() == ["NoSuchName"]
