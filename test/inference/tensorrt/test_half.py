@@ -22,6 +22,7 @@ def half_types(graph):
 
 def run_in_half(graph, pixels):
     """ONNX Runtime would quietly compute in FP32; the reference evaluator really rounds."""
+    pytest.importorskip("onnx", minversion="1.24", reason="older ones take minutes over a Resize")
     from onnx.reference import ReferenceEvaluator
 
     # Its sigmoid computes a branch that overflows, and then does not use it.
