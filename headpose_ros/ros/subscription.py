@@ -19,7 +19,8 @@ except ImportError:  # Humble
 class MatchedSubscription:
     """Reliable if every publisher is, since large best-effort frames are mostly lost.
 
-    It keeps one message, so the newest frame wins. Call `match` now and then.
+    It keeps the newest two messages: a frame that DDS had to repair arrives together with the next.
+    Call `match` now and then.
     """
 
     def __init__(
@@ -49,7 +50,7 @@ class MatchedSubscription:
             return
         self.close()
         qos = QoSProfile(
-            depth=1,
+            depth=2,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL
             if profile[1]
