@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import io
 import json
 import warnings
@@ -19,12 +20,19 @@ from headpose_ros import portrait
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.files import atomic_path
 from headpose_ros.inference.check import Deviation, check
-from headpose_ros.inference.model import FORMAT_VERSION, INFO_KEY, REFERENCE_KEY, encode_reference
+from headpose_ros.inference.model import (
+    FORMAT_VERSION,
+    INFO_KEY,
+    INT8_KEY,
+    REFERENCE_KEY,
+    encode_reference,
+)
 from headpose_ros.inference.onnxruntime import CpuNetwork
 from headpose_ros.perception.attention import CLASSES
 from training.angles import turns_from_angles
 from training.checkpoint import Checkpoint
 from training.models.lwposr import TRACKING_OUTPUTS, Prediction
+from training.quantize import quantized
 from training.settings import Settings
 from training.tasks import make_model
 from training.tasks.pose import TYPICAL_LOG_DEVIATION
@@ -132,6 +140,8 @@ def export(checkpoint: Checkpoint, path: Path) -> Deviation:
     with atomic_path(path) as partial:
         model = _traced(deployed, torch.from_numpy(inputs), info["kind"] == "detector", partial)
         metadata = {INFO_KEY: json.dumps(info), REFERENCE_KEY: encode_reference(inputs, expected)}
+        if info["kind"] == "detector":
+            metadata[INT8_KEY] = base64.b64encode(quantized(model)).decode()
         onnx.helper.set_model_props(model, metadata)
         onnx.checker.check_model(model)
         onnx.save(model, partial)

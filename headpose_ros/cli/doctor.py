@@ -153,7 +153,7 @@ def _backends(paths: tuple[Path, ...]) -> Iterator[Finding]:
             deviation = check(network)
         except HeadPoseError as error:
             return Finding(BROKEN, subject, str(error))
-        text = f"{path.name} in {getattr(network, 'precision', 'fp32')}, {deviation}"
+        text = f"{path.name} in {network.precision}, {deviation}"
         return (
             Finding(OK, subject, text)
             if deviation.acceptable

@@ -63,6 +63,7 @@ class Backend:
                 "Give one that `python -m training export` made"
                 + (", or YuNet." if role == "detector" else ".")
             )
+        switch.cpu.prefer_int8()
         self._switches.append(switch)
         return switch
 

@@ -17,6 +17,8 @@ from headpose_ros.errors import HeadPoseError
 
 FORMAT_VERSION = 1
 INFO_KEY, REFERENCE_KEY = "headpose", "headpose_reference"
+# A detector may carry a second, 8-bit graph for CPUs. TensorRT builds from the main one.
+INT8_KEY = "headpose_int8"
 BUNDLED = {"pose": "lwposr-fast.onnx", "detector": "detector.onnx"}
 _YUNET_OUTPUTS = {f"{part}_{stride}" for part in ("cls", "obj", "bbox") for stride in (8, 16, 32)}
 

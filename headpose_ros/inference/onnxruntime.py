@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+import base64
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.inference.model import Model
+from headpose_ros.inference.model import INT8_KEY, Model
 
 # Larger batches fall out of the processor's cache and gain nothing.
 LARGEST_BATCH = 8
+# The mean over all outputs. Rounding gives about a third of this.
+MOST_INT8_DIFFERENCE = 0.1
+
+
+def _session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    # Spinning workers would burn a core between frames.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 class CpuNetwork:
@@ -23,13 +35,9 @@ class CpuNetwork:
             raise HeadPoseError(
                 f"Cannot read the model {path}: {error.strerror}. Give the path of an ONNX file."
             ) from None
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 4
-        # Spinning workers would burn a core between frames.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._threads, self.precision = threads, "fp32"
         try:
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            self._session = _session(graph, threads)
             first = self._session.get_inputs()[0]
         except Exception:  # ONNX Runtime's errors share no base class.
             raise HeadPoseError(
@@ -41,6 +49,19 @@ class CpuNetwork:
         self.model = Model(path, graph, metadata, first.name, first.shape, outputs)
         size = tuple(first.shape[2:])
         self.fixed_size = size if all(isinstance(side, int) for side in size) else None
+
+    def prefer_int8(self) -> None:
+        """Changes to the model's 8-bit graph, if it has one that this processor gets right."""
+        if INT8_KEY not in self.model.metadata:
+            return
+        inputs, expected = self.model.reference
+        try:
+            session = _session(base64.b64decode(self.model.metadata[INT8_KEY]), self._threads)
+            (outputs,) = session.run(None, {self.model.input_name: inputs})
+        except Exception:  # The main graph serves as well, only slower.
+            return
+        if np.abs(outputs - expected).mean() < MOST_INT8_DIFFERENCE:
+            self._session, self.precision = session, "int8"
 
     def run(self, batch: np.ndarray) -> list[np.ndarray]:
         if len(batch) <= LARGEST_BATCH:

@@ -33,6 +33,12 @@ def softmax(logits: Sequence[float]) -> list[float]:
     return normalised([math.exp(logit - top) for logit in logits])
 
 
+def agreed(scores: list[float], logits: list[float]) -> list[float]:
+    """The geometric mean of two opinions."""
+    top = max(logits)
+    return normalised([math.sqrt(a * math.exp(b - top)) + 1e-9 for a, b in zip(scores, logits)])
+
+
 def normalised(weights: list[float]) -> list[float]:
     total = sum(weights)
     return [weight / total for weight in weights]

@@ -36,8 +36,7 @@ def _class_scores(sighting: Sighting, orientation: Quaternion, ahead: Quaternion
     # The region head has learned the cuts in an upright crop, against the line of sight.
     if ahead or sighting.view.roll or not sighting.class_logits:
         return scores
-    learned = attention.softmax(sighting.class_logits)
-    return attention.normalised([math.sqrt(a * b) + 1e-9 for a, b in zip(scores, learned)])
+    return attention.agreed(scores, sighting.class_logits)
 
 
 def describe(

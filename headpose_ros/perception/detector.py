@@ -24,11 +24,13 @@ LEAST_EVIDENCE = -1.0
 # The context that a face needs around it.
 REGION_MARGIN = 16
 _BACKGROUND = 128
+_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+# x0, y0, x1, y1 and the logit that it is a face.
+Detection = tuple[float, float, float, float, float]
 
 
 class Detector:
-    """Boxes are rows of x0, y0, x1, y1 and the logit that it is a face, the surest first."""
-
     channels = 1
 
     def __init__(self, network: Network) -> None:
@@ -39,7 +41,7 @@ class Detector:
         width = max(frame.width, math.sqrt(frame.width * frame.height) / 2)
         frame = frame if self.channels == 1 else frame.colour()
         step = max(1.0, min_face_size * width / SMALLEST_FACE)
-        return frame.patch((0, 0, frame.width, frame.height), step)
+        return frame.shrunk(step)
 
     def detect(
         self,
@@ -47,10 +49,11 @@ class Detector:
         quarter_turns: int = 0,
         least_evidence: float = LEAST_EVIDENCE,
         region: Bounds | None = None,
-    ) -> np.ndarray:
-        """`quarter_turns` clockwise make the frame upright; boxes are in the frame as it is.
+    ) -> list[Detection]:
+        """Boxes in the frame as it is, the surest first.
 
-        With a `region` of `shrunk`, small faces are only looked for there.
+        `quarter_turns` clockwise make the frame upright. With a `region` of `shrunk`,
+        small faces are only looked for there.
         """
         upright = shrunk.pixels
         for _ in range(quarter_turns):
@@ -63,23 +66,18 @@ class Detector:
             is_small = max(region[2] - region[0], region[3] - region[1]) < SMALLEST_LEVEL / 2
             levels = [_around(upright, region), *([] if is_small else levels[1:])]
         tiles = [tile for level in levels for tile in self._tiles(level)]
-        found = []
-        for tile, outputs in zip(tiles, self._run([tile.pixels for tile in tiles])):
-            rows = self._decode(outputs, least_evidence)
-            if len(rows):
-                rows[:, :4] = _to_parent(rows[:, :4], tile)
-                found.append(rows)
-        if not found:
-            return np.empty((0, 5))
-        rows = _suppress(np.concatenate(found))
+        boxes = _suppress(
+            [
+                _to_parent(box, tile)
+                for tile, outputs in zip(tiles, self._run([tile.pixels for tile in tiles]))
+                for box in self._decode(outputs, least_evidence)
+            ]
+        )
         height, width = upright.shape[:2]
         for _ in range(quarter_turns):
-            rows[:, :4] = np.c_[
-                rows[:, 1], width - 1 - rows[:, 2], rows[:, 3], width - 1 - rows[:, 0]
-            ]
+            boxes = [(y0, width - 1 - x1, y1, width - 1 - x0, e) for x0, y0, x1, y1, e in boxes]
             height, width = width, height
-        rows[:, :4] = _to_parent(rows[:, :4], shrunk)
-        return rows
+        return [_to_parent(box, shrunk) for box in boxes]
 
     def _levels(self, image: np.ndarray) -> Iterator[Patch]:
         level = image
@@ -112,14 +110,17 @@ class Detector:
             return list(self.network.run(np.concatenate([self._padded(tile) for tile in tiles]))[0])
         return [self.network.run(self._padded(tile))[0][0] for tile in tiles]
 
-    def _decode(self, maps: np.ndarray, least_evidence: float) -> np.ndarray:
-        rows, columns = np.nonzero(maps[0] > least_evidence)
-        if not len(rows):
-            return rows
-        cells = maps[:, rows, columns].astype(float)
-        centres = np.add(cells[1:3], (columns, rows)) * STRIDE + (STRIDE - 1) / 2
-        halves = np.exp(cells[3:]) * (STRIDE / 2)
-        return np.concatenate([centres - halves, centres + halves, cells[:1]]).T
+    def _decode(self, maps: np.ndarray, least_evidence: float) -> list[Detection]:
+        """A box for each peak of the score map."""
+        scores, boxes = maps[0], []
+        peaks = scores >= np.maximum(cv2.dilate(scores, _NEIGHBOURS), least_evidence)
+        for cell in peaks.ravel().nonzero()[0].tolist():
+            row, column = divmod(cell, scores.shape[1])
+            evidence, dx, dy, log_width, log_height = maps[:, row, column].tolist()
+            x, y = (column + dx + 0.5) * STRIDE - 0.5, (row + dy + 0.5) * STRIDE - 0.5
+            half_x, half_y = math.exp(log_width) * STRIDE / 2, math.exp(log_height) * STRIDE / 2
+            boxes.append((x - half_x, y - half_y, x + half_x, y + half_y, evidence))
+        return boxes
 
 
 class YuNetDetector(Detector):
@@ -139,7 +140,7 @@ class YuNetDetector(Detector):
         names = self.network.model.output_names
         return [(dict(zip(names, self.network.run(batch))), batch.shape[3]) for batch in batches]
 
-    def _decode(self, maps: tuple[dict, int], least_evidence: float) -> np.ndarray:  # type: ignore[override]
+    def _decode(self, maps: tuple[dict, int], least_evidence: float) -> list[Detection]:  # type: ignore[override]
         outputs, width = maps
         found = []
         for stride in (8, 16, 32):
@@ -153,7 +154,7 @@ class YuNetDetector(Detector):
             found.append(
                 np.c_[(centres - halves) * stride, (centres + halves) * stride, evidence[cells]]
             )
-        return np.concatenate(found)
+        return np.concatenate(found).tolist()
 
 
 def make_detector(network: Network) -> Detector:
@@ -167,13 +168,16 @@ def _around(image: np.ndarray, region: Bounds) -> Patch:
     return Patch(image[y0:y1, x0:x1], x0, y0, 1.0, 1.0)
 
 
-def _to_parent(boxes: np.ndarray, patch: Patch) -> np.ndarray:
-    return boxes * ((patch.step_x, patch.step_y) * 2) + (patch.x, patch.y) * 2
+def _to_parent(box: Detection, patch: Patch) -> Detection:
+    (x0, y0, x1, y1, evidence), (_, x, y, across, down) = box, patch
+    return x + x0 * across, y + y0 * down, x + x1 * across, y + y1 * down, evidence
 
 
-def _suppress(rows: np.ndarray) -> np.ndarray:
+def _suppress(boxes: list[Detection]) -> list[Detection]:
     """Keeps the surest of each group of overlapping boxes."""
-    sized = np.concatenate([rows[:, :2], rows[:, 2:4] - rows[:, :2]], axis=1)
+    if len(boxes) < 2:
+        return boxes
+    sized = [(x0, y0, x1 - x0, y1 - y0) for x0, y0, x1, y1, _ in boxes]
     # OpenCV wants positive scores.
-    kept = cv2.dnn.NMSBoxes(sized.tolist(), (rows[:, 4] + 100).tolist(), 0.0, 0.3)
-    return rows[np.ravel(kept).astype(int)]
+    kept = cv2.dnn.NMSBoxes(sized, [box[4] + 100 for box in boxes], 0.0, 0.3)
+    return [boxes[index] for index in kept]

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from headpose_ros.perception import rotations
 from headpose_ros.perception.camera import Camera
 from headpose_ros.perception.changes import Changes
-from headpose_ros.perception.detector import Detector
+from headpose_ros.perception.detector import LEAST_EVIDENCE, Detection, Detector
 from headpose_ros.perception.frame import Frame
 from headpose_ros.perception.placement import face_box
 from headpose_ros.perception.pose import PoseEstimator, Sighting
+from headpose_ros.perception.rotations import Vector
 from headpose_ros.perception.view import View, aim_at_box
 from headpose_ros.settings import TrackerSettings
 
@@ -19,9 +20,10 @@ from headpose_ros.settings import TrackerSettings
 SETTLED = 0.06
 # A new head's logit is the pose network's plus the detector's, weighed as fitted on validation
 # photos. With a pose model that cannot say "no face", the detector's stands alone.
-DETECTOR_WEIGHT, OFFSET = 1.3, -2.25
-LONE_DETECTOR_WEIGHT, LONE_OFFSET = 2.1, -0.6
-SECOND_LOOK_MARGIN = 2.0
+_FUSION, _LONE_FUSION = (1.3, -2.25), (2.1, -0.6)
+# No look is taken that could hardly end in a head. These are the pose network's best logit for a
+# box that the detector doubts, and the most that settling and the mirror image add to one.
+BEST_EVIDENCE, SETTLING_GAIN, MIRROR_GAIN = 4.5, 3.0, 2.0
 # A place that was no face is not checked again for this long, unless it looks more like one.
 REJECTION_SECONDS = 2.0
 REJECTION_MARGIN = 0.4
@@ -43,7 +45,7 @@ def _same_place(a: View, b: View) -> bool:
 def is_visible(sighting: Sighting, camera: Camera) -> bool:
     """The edge's repeated pixels can look like a face, so part of the head must be inside."""
     u, v = camera.project(*sighting.centre)
-    margin = 0.5 * camera.fx / math.hypot(*sighting.centre)
+    margin = 0.5 * camera.fx / sighting.distance
     return -margin < u < camera.width + margin and -margin < v < camera.height + margin
 
 
@@ -72,14 +74,18 @@ class Finder:
         settings: TrackerSettings,
         known: list[Sighting],
         now: float | None,
-    ) -> list[list[float]]:
+    ) -> list[Detection]:
         shrunk, region = self.detector.shrunk(frame, settings.min_face_size), None
         if now is not None:
             heads = [face_box(sighting, camera, settings.sideways) for sighting in known]
             region = self._changes.region(shrunk, heads, now)
             if region is None:
                 return []
-        return self.detector.detect(shrunk, settings.rotation // 90, region=region).tolist()
+        weight, offset = _FUSION
+        least = min(
+            max((settings.least_evidence - offset - BEST_EVIDENCE) / weight, LEAST_EVIDENCE), 0.0
+        )
+        return self.detector.detect(shrunk, settings.rotation // 90, least, region)
 
     def find(
         self,
@@ -98,12 +104,14 @@ class Finder:
         rejections = [] if now is None else self._rejections
         proposals = []
         for *box, evidence in self._boxes(frame, camera, settings, known, now):
+            direction = rotations.unit(camera.ray((box[0] + box[2]) / 2, (box[1] + box[3]) / 2))
+            if any(_covers(sighting, direction) for sighting in known):
+                continue
             view = aim_at_box(box, self.pose.framing.box_sides, camera, settings.mount)
-            rejected = any(
+            if not any(
                 evidence < place.evidence + REJECTION_MARGIN and _same_place(view, place.view)
                 for place in rejections
-            )
-            if not rejected and not any(_covers(sighting, view) for sighting in known):
+            ):
                 proposals.append((view, evidence))
         # In a crowd the nearest faces come first, but never a large doubt before a sure face.
         proposals.sort(key=lambda proposal: (proposal[1] < 0, -proposal[0].side))
@@ -128,13 +136,13 @@ class Finder:
     ) -> list[Sighting]:
         """Each settled, and if it has a chance, seen once more with its mirror image."""
         pose, mount = self.pose, settings.mount
-        sightings = pose.settle(frame, camera, [view for view, _ in proposals], mount, SETTLED)
-        if not pose.tracks:
-            priors = [LONE_DETECTOR_WEIGHT * evidence + LONE_OFFSET for _, evidence in proposals]
-        else:
-            priors = [DETECTOR_WEIGHT * evidence + OFFSET for _, evidence in proposals]
-            least = settings.least_evidence - SECOND_LOOK_MARGIN
-            hopeful = [i for i, s in enumerate(sightings) if priors[i] + s.evidence > least]
+        weight, offset = _FUSION if pose.tracks else _LONE_FUSION
+        priors = [weight * evidence + offset for _, evidence in proposals]
+        needs = [settings.least_evidence - prior for prior in priors]
+        views, floors = [view for view, _ in proposals], [need - SETTLING_GAIN for need in needs]
+        sightings = pose.settle(frame, camera, views, mount, SETTLED, floors)
+        if pose.tracks:
+            hopeful = [i for i, s in enumerate(sightings) if s.evidence > needs[i] - MIRROR_GAIN]
             views = [pose.view_of(sightings[i].centre, sightings[i].roll, mount) for i in hopeful]
             for index, sighting in zip(hopeful, pose.look(frame, camera, views, mirror=True)):
                 sightings[index] = sighting
@@ -143,7 +151,5 @@ class Finder:
         return sightings
 
 
-def _covers(sighting: Sighting, view: View) -> bool:
-    return rotations.angle_between(sighting.centre, view.direction) < 1 / math.hypot(
-        *sighting.centre
-    )
+def _covers(sighting: Sighting, direction: Vector) -> bool:
+    return math.dist(sighting.direction, direction) * sighting.distance < 1

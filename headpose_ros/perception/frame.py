@@ -59,33 +59,50 @@ class Frame:
         """Pixels that are fine enough for `step`, and how many frame pixels each one spans."""
         return self._pixels, 1
 
-    def patch(self, bounds: Bounds, step: float) -> Patch:
-        """The part of `bounds` inside the frame (or the nearest edge), shrunk by `step`.
+    def shrunk(self, step: float) -> Patch:
+        """The whole frame. It reads four pixels for each one that it gives, whatever the size."""
+        pixels, stride = self._stored(step)
+        height, width = pixels.shape[:2]
+        size = max(1, round(width * stride / step)), max(1, round(height * stride / step))
+        step_x, step_y = stride * width / size[0], stride * height / size[1]
+        gray = self._gray(pixels, size)
+        return Patch(gray, step_x / 2 - 0.5, step_y / 2 - 0.5, step_x, step_y)
 
-        The cost depends on the patch's size, not the frame's: shrinking reads four pixels for each
-        one that it gives. To average more, ask for a finer step and halve the result.
+    def patch(self, bounds: Bounds, step: int) -> Patch:
+        """The part of `bounds` inside the frame (or the nearest edge), averaged over `step` pixels.
+
+        `step` is a power of two. No more than 16 pixels are read for each one that is given.
         """
         pixels, stride = self._stored(step)
         height, width = pixels.shape[:2]
-        # Even corners keep a Bayer pattern's phase.
-        x0 = max(min(int(bounds[0] / stride) - 1, width - 4), 0) & ~1
-        y0 = max(min(int(bounds[1] / stride) - 1, height - 4), 0) & ~1
-        x1, y1 = max(int(bounds[2] / stride) + 3, x0 + 4), max(int(bounds[3] / stride) + 3, y0 + 4)
-        region = self._unpack(pixels[y0:y1, x0:x1])
-        rows, columns = region.shape[:2]
-        convert = self._to_gray
-        if step <= 2 * stride:
-            # Every pixel is read anyway. Rows that lie together convert twice as fast.
-            region, convert = (
-                convert(region if region.ndim == 2 else np.ascontiguousarray(region)),
-                unchanged,
+        block = min(step // stride, 1 << min(height, width).bit_length() - 1)
+        step = block * stride
+        # Blocks lie on a fixed grid, so that a crop does not shimmer as it moves.
+        x0, x1 = _blocks(bounds[0] / step, bounds[2] / step, width // block)
+        y0, y1 = _blocks(bounds[1] / step, bounds[3] / step, height // block)
+        region = pixels[y0 * block : y1 * block, x0 * block : x1 * block]
+        if block > 2:
+            gray = cv2.resize(
+                self._gray(region, (2 * (x1 - x0), 2 * (y1 - y0))), (x1 - x0, y1 - y0)
             )
-        if step > stride:
-            size = max(1, round(columns * stride / step)), max(1, round(rows * stride / step))
-            region = cv2.resize(region, size)
-        step_x, step_y = stride * columns / region.shape[1], stride * rows / region.shape[0]
-        x, y = x0 * stride + step_x / 2 - 0.5, y0 * stride + step_y / 2 - 0.5
-        return Patch(convert(region), x, y, step_x, step_y)
+        else:
+            gray = self._gray(region, (x1 - x0, y1 - y0))
+        return Patch(gray, (x0 + 0.5) * step - 0.5, (y0 + 0.5) * step - 0.5, step, step)
+
+    def _gray(self, region: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        region = self._unpack(region)
+        if region.shape[1] > 2 * size[0]:
+            return self._to_gray(cv2.resize(region, size))
+        # Every pixel is read anyway. Rows that lie together convert twice as fast.
+        gray = self._to_gray(region if region.ndim == 2 else np.ascontiguousarray(region))
+        return gray if gray.shape[1::-1] == size else cv2.resize(gray, size)
+
+
+def _blocks(low: float, high: float, count: int) -> tuple[int, int]:
+    """A range with room to interpolate, and at least four long if `count` allows."""
+    # An even start keeps a Bayer pattern's phase.
+    first = max(min(int(low) - 1, count - 4), 0) & ~1
+    return first, min(max(int(high) + 3, first + 4), count)
 
 
 _ARRAY_CONVERSIONS: dict[int, tuple[Convert, Convert]] = {

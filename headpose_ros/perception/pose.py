@@ -39,6 +39,9 @@ class Sighting:
     # Where the ideal crop is centred, and how far it would be rolled.
     centre: Vector
     roll: float
+    # The same centre, as a unit vector and a length.
+    direction: Vector
+    distance: float
     # How far `view` was from that crop, in crop sides.
     misfit: float
     # The logit that this is a face.
@@ -49,10 +52,11 @@ class Sighting:
 
     def overlaps(self, other: Sighting) -> bool:
         """True when both are the same head, or one is only a part of the other."""
-        near, far = sorted((math.hypot(*self.centre), math.hypot(*other.centre)))
+        near, far = self.distance, other.distance
+        if near > far:
+            near, far = far, near
         # Heads of one size may overlap, but a much smaller one inside a head would be hidden.
-        spans = 1.5 if far > 2 * near else 1.0
-        return rotations.angle_between(self.centre, other.centre) < spans / near
+        return math.dist(self.direction, other.direction) * near < (1.5 if far > 2 * near else 1.0)
 
 
 class PoseEstimator:
@@ -91,15 +95,25 @@ class PoseEstimator:
         return [self._decode(view, row) for view, row in zip(views, outputs.tolist())]
 
     def settle(
-        self, frame: Frame, camera: Camera, views: list[View], mount: Quaternion, tolerance: float
+        self,
+        frame: Frame,
+        camera: Camera,
+        views: list[View],
+        mount: Quaternion,
+        tolerance: float,
+        floors: list[float] | None = None,
     ) -> list[Sighting]:
-        """Looks up to three times, until each crop is within `tolerance` sides of its head."""
+        """Looks up to three times, until each crop is within `tolerance` sides of its head.
+
+        A view is given up when its evidence is under its entry in `floors`.
+        """
         sightings = self.look(frame, camera, views)
         for _ in range(2):
             loose = [
                 index
                 for index, sighting in enumerate(sightings)
-                if sighting.misfit > tolerance and sighting.evidence > HOPELESS
+                if sighting.misfit > tolerance
+                and sighting.evidence > (max(floors[index], HOPELESS) if floors else HOPELESS)
             ]
             if not loose:
                 break
@@ -129,12 +143,15 @@ class PoseEstimator:
         # A head that points its crown at the camera has no roll to speak of.
         lean = math.remainder(view.roll + math.atan2(-down[0], down[1]), math.tau)
         roll = math.copysign(max(abs(lean) - FREE_ROLL, 0.0), lean) * min(1.0, 2 - 2 * abs(down[2]))
+        centre = rotations.rotate(view.rotation, (x + offset_x, y + offset_y, depth))
         return Sighting(
             view,
             rotations.multiply(turn, FRONTAL),
             rotations.rotate(view.rotation, (x, y, depth)),
-            rotations.rotate(view.rotation, (x + offset_x, y + offset_y, depth)),
+            centre,
             roll,
+            rotations.unit(centre),
+            math.hypot(*centre),
             misfit,
             evidence,
             deviation,

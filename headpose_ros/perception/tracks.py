@@ -53,7 +53,7 @@ class Track:
         seconds = now - self.seen_at
         if seconds > 0:
             # Distance is too noisy to extrapolate, so only motion across the view counts.
-            level = rotations.scale(rotations.unit(sighting.centre), math.hypot(*self.centre))
+            level = rotations.scale(sighting.direction, math.hypot(*self.centre))
             velocity = rotations.scale(rotations.add(level, self.centre, -1.0), 1 / seconds)
             share = share_of_new(VELOCITY_CUTOFF, seconds)
             self.velocity = rotations.lerp(self.velocity, velocity, share)
@@ -75,16 +75,15 @@ class Track:
 
 def assign(tracks: list[Track], sightings: list[Sighting], now: float) -> list[Track | None]:
     """The track of each sighting: the closest pairs first, and no track twice."""
-    seen = [(rotations.unit(s.centre), math.hypot(*s.centre)) for s in sightings]
     pairs = []
     for number, track in enumerate(tracks):
         predicted, unseen = track.predicted(now), now - track.seen_at
         direction, distance = rotations.unit(predicted), math.hypot(*track.centre)
         gate = GATE + GATE_A_SECOND * unseen
-        for index, (seen_direction, seen_distance) in enumerate(seen):
-            cost = math.dist(direction, seen_direction) * distance
+        for index, sighting in enumerate(sightings):
+            cost = math.dist(direction, sighting.direction) * distance
             if cost < gate:
-                cost += DOUBLING_COST * abs(math.log2(seen_distance / distance))
+                cost += DOUBLING_COST * abs(math.log2(sighting.distance / distance))
                 if cost < gate:
                     pairs.append((cost + UNSEEN_COST * unseen, number, index))
     owners: list[Track | None] = [None] * len(sightings)

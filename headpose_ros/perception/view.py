@@ -21,6 +21,7 @@ from headpose_ros.perception.rotations import Quaternion, Vector
 # Lens distortion is computed on a grid of this many cells a side, and interpolated between.
 _MESH = 8
 _WIDEST = 2.5
+_CORNERS = (-0.5, -0.5), (0.5, -0.5), (-0.5, 0.5), (0.5, 0.5)
 
 
 class View(NamedTuple):
@@ -74,7 +75,7 @@ def crop(frame: Frame, camera: Camera, view: View, size: int) -> np.ndarray:
         (rx, ry, rz), (dx, dy, dz), (ax, ay, az) = right, down, ahead
         corners = [
             camera.project(ax + a * rx + b * dx, ay + a * ry + b * dy, az + a * rz + b * dz)
-            for a, b in ((-0.5, -0.5), (0.5, -0.5), (-0.5, 0.5), (0.5, 0.5))
+            for a, b in _CORNERS
         ]
         us, vs = zip(*corners)
         bounds = min(us), min(vs), max(us), max(vs)
@@ -89,25 +90,26 @@ def crop(frame: Frame, camera: Camera, view: View, size: int) -> np.ndarray:
     if not camera.is_pinhole:
         step *= _MESH / (_MESH + 1)
 
-    # Bilinear sampling covers a step of two, and sampling twice as densely covers four.
-    dense = size * 2 if step > 1.25 else size
-    patch = frame.patch(bounds, step / 3 if step > 4.5 else 1.0)
+    # The frame is halved until steps are under two pixels, so bilinear sampling skips nothing.
+    patch = frame.patch(bounds, 1 << int(step / 2).bit_length())
     if camera.is_pinhole:
-        pixels = _warp(patch, camera, (right, down, ahead), dense)
-    else:
-        pixels = _remap(patch, us, vs, dense)
-    if dense == size:
-        return pixels
-    return cv2.resize(pixels, (size, size), interpolation=cv2.INTER_AREA)
+        return _warp(patch, camera, (right, down, ahead), size)
+    return _remap(patch, us, vs, size)
 
 
 def _warp(patch: Patch, camera: Camera, axes: tuple[Vector, ...], size: int) -> np.ndarray:
-    right, down, ahead = axes
-    corner = rotations.add(ahead, rotations.add(right, down), 0.5 / size - 0.5)
+    (rx, ry, rz), (dx, dy, dz), (ax, ay, az) = axes
+    inset = 0.5 / size - 0.5
+    x, y, z = ax + inset * (rx + dx), ay + inset * (ry + dy), az + inset * (rz + dz)
     fx, cx = camera.fx / patch.step_x, (camera.cx - patch.x) / patch.step_x
     fy, cy = camera.fy / patch.step_y, (camera.cy - patch.y) / patch.step_y
-    columns = rotations.scale(right, 1 / size), rotations.scale(down, 1 / size), corner
-    homography = np.array([(fx * x + cx * z, fy * y + cy * z, z) for x, y, z in columns]).T
+    homography = np.array(
+        (
+            (fx * rx + cx * rz, fx * dx + cx * dz, (fx * x + cx * z) * size),
+            (fy * ry + cy * rz, fy * dy + cy * dz, (fy * y + cy * z) * size),
+            (rz, dz, z * size),
+        )
+    )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpPerspective(
         patch.pixels, homography, (size, size), flags=flags, borderMode=cv2.BORDER_REPLICATE

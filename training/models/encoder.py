@@ -36,10 +36,12 @@ class EncoderLayer(nn.Module):
 
     def attend(self, tokens: Tensor, count: int) -> Tensor:
         depth = self.width // self.heads
-        packed = self.query_key_value(tokens).reshape(-1, count, 3 * self.heads, depth)
-        query, key, value = packed.transpose(1, 2).split(self.heads, dim=1)
-        weights = (query @ key.transpose(2, 3) * depth**-0.5).softmax(dim=-1)
-        return self.merge((weights @ value).transpose(1, 2).reshape(-1, self.width))
+        # With tokens in columns the heads lie one after another, and need no further copies.
+        columns = self.query_key_value(tokens).reshape(-1, count, 3 * self.width).transpose(1, 2)
+        query, key, value = columns.reshape(-1, 3 * self.heads, depth, count).split(self.heads, 1)
+        weights = (query.transpose(2, 3) @ key * depth**-0.5).softmax(dim=-1)
+        mixed = (value @ weights.transpose(2, 3)).reshape(-1, self.width, count)
+        return self.merge(mixed.transpose(1, 2).reshape(-1, self.width))
 
     def forward(self, tokens: Tensor, count: int) -> Tensor:
         """`tokens` is (batch x count, width): flat rows make every linear layer one Gemm."""

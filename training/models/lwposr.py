@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -111,11 +112,12 @@ class LwPosr(nn.Module):
 
         stages = len(settings.widths)
         last_side = settings.input_size >> (max(1, len(settings.stem)) + stages - 1)
+        self.cells = last_side**2
         self.rotation_outputs = {"6d": 6, "euler": 3}[settings.rotation]
         outputs = self.rotation_outputs + TRACKING_OUTPUTS * settings.tracking
         self.reducers = nn.ModuleList(nn.Conv2d(width, HEAD_WIDTH, 1) for width in settings.widths)
         self.predictors = nn.ModuleList(
-            nn.Linear(HEAD_WIDTH * last_side**2, outputs) for _ in settings.widths
+            nn.Linear(HEAD_WIDTH * self.cells, outputs) for _ in settings.widths
         )
         weights = torch.tensor(settings.stage_weights) / sum(settings.stage_weights)
         if settings.learn_stage_weights:
@@ -142,18 +144,37 @@ class LwPosr(nn.Module):
         return maps
 
     def forward(self, crops: Tensor) -> Prediction:
-        maps, by_stage = self.stage_maps(crops), []
-        for index, weight in enumerate(self.stage_weights.unbind()):
-            reduced = self.reducers[index](maps[index])
-            halvings_left = len(self.reducers) - 2 - index
+        maps, reduced = self.stage_maps(crops), []
+        for index, (features, reducer) in enumerate(zip(maps, self.reducers)):
+            halvings_left = len(maps) - 2 - index
             if halvings_left > 0:
-                reduced = functional.avg_pool2d(reduced, 2**halvings_left)
-            # bfloat16 has steps of a quarter of a degree here, too coarse for the answer itself.
-            with torch.autocast(crops.device.type, enabled=False):
-                by_stage.append(weight * self.predictors[index](reduced.flatten(1).float()))
-        outputs = sum(by_stage[1:], by_stage[0])
+                features = functional.avg_pool2d(features, 2**halvings_left)
+            reduced.append(_by_cell(reducer, features).reshape(-1, self.cells * HEAD_WIDTH))
+        # bfloat16 has steps of a quarter of a degree here, too coarse for the answer itself.
+        with torch.autocast(crops.device.type, enabled=False):
+            outputs = functional.linear(torch.cat(reduced, dim=1).float(), *self._mixed_predictor())
+        class_logits = None
+        if self.regions:
+            narrow, head = self.regions
+            side = math.isqrt(self.cells)
+            cells = _by_cell(narrow, maps[-1]).reshape(-1, side, side, REGION_WIDTH)
+            class_logits = head(cells.permute(0, 3, 1, 2)).float()
         return Prediction(
             outputs[:, : self.rotation_outputs],
             outputs[:, self.rotation_outputs :] if self.settings.tracking else None,
-            self.regions(maps[-1]).float() if self.regions else None,
+            class_logits,
         )
+
+    def _mixed_predictor(self) -> tuple[Tensor, Tensor]:
+        """The weighted sum of the stages' predictors, as one layer over all their cells."""
+        weights = torch.stack([layer.get_parameter("weight") for layer in self.predictors], dim=1)
+        biases = torch.stack([layer.get_parameter("bias") for layer in self.predictors], dim=1)
+        by_cell = (weights * self.stage_weights[:, None]).reshape(-1, HEAD_WIDTH, self.cells)
+        return by_cell.transpose(1, 2).reshape(len(weights), -1), biases @ self.stage_weights
+
+
+def _by_cell(convolution: nn.Module, features: Tensor) -> Tensor:
+    """A 1x1 convolution as a row for each cell, which is how the encoders leave a map."""
+    weight, bias = convolution.get_parameter("weight"), convolution.get_parameter("bias")
+    rows = features.permute(0, 2, 3, 1).reshape(-1, weight.shape[1])
+    return functional.linear(rows, weight.flatten(1), bias)
