@@ -14,27 +14,37 @@ import click
 import cv2
 import numpy as np
 
-from benchmarks.peers import OpNet, mediapipe_mesh, yunet_at_320
+from benchmarks.peers import OPNET_FILE, mediapipe_mesh, yunet_at_320
 from headpose_ros import HeadTracker, portrait
 from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.drawing import fitted
 from headpose_ros.messages.inputs import frame_from_message
 from headpose_ros.offline.videos import Video
+from training.datasets.opnet import SIZE as OPNET_SIZE
+from training.datasets.opnet import OpNet
 
-RATE, ROUNDS, SIZE = 30, 5, (640, 480)
+RATE, SIZE = 30, (640, 480)
+ROUNDS, LEAST_IN_A_TURN = 9, 25
+# In gray levels. An enlarged clip has none, and so compresses far better than a camera's frames.
+SENSOR_NOISE = 2.0
 Work = Callable[[Any], object]
 Entry = tuple[Work | None, Sequence]
 
 
 def milliseconds(entries: dict[str, Entry]) -> dict[str, float]:
-    """CPU time of all threads for each input. Entries take turns; the median round counts."""
-    rounds: dict[str, list[float]] = {}
-    for _, (name, (work, inputs)) in itertools.product(range(ROUNDS), entries.items()):
-        if work:
-            began = time.process_time()
-            for item in inputs:
-                work(item)
-            rounds.setdefault(name, []).append(1000 * (time.process_time() - began) / len(inputs))
+    """CPU time of all threads for each input, in the median round.
+
+    Entries take many turns in each round, so that a machine whose speed drifts treats all alike.
+    """
+    present = {name: (work, inputs) for name, (work, inputs) in entries.items() if work}
+    turns = max(1, min(len(inputs) for _, inputs in present.values()) // LEAST_IN_A_TURN)
+    rounds = {name: [0.0] * ROUNDS for name in present}
+    for number, turn, name in itertools.product(range(ROUNDS), range(turns), present):
+        work, inputs = present[name]
+        began = time.process_time()
+        for item in inputs[turn * len(inputs) // turns : (turn + 1) * len(inputs) // turns]:
+            work(item)
+        rounds[name][number] += 1000 * (time.process_time() - began) / len(inputs)
     return {name: statistics.median(times) for name, times in rounds.items()}
 
 
@@ -57,7 +67,7 @@ def opnet_tracking(opnet: OpNet, images: Sequence[np.ndarray]) -> Entry:
     tracker = HeadTracker(backend="cpu")
     found = [tracker.update(image, number / RATE) for number, image in enumerate(images)]
     boxes = [(image, np.array(heads[0].box)) for image, heads in zip(images[1:], found) if heads]
-    return lambda pair: opnet.next_box(*pair), boxes
+    return lambda pair: opnet.read(*pair).box, boxes
 
 
 def frames_of(
@@ -91,14 +101,14 @@ def _message(bgr: np.ndarray, encoding: str) -> SimpleNamespace:
 
 
 def _against_peers(peers: Path, one: Path | None, two: Path | None, nobody: Path | None) -> None:
-    opnet, yunet = OpNet(peers), yunet_at_320(peers)
+    opnet, yunet = OpNet(peers / OPNET_FILE), yunet_at_320(peers)
     images = frames_of(one, 1)
     entries = {"ours": (tracking(), images), "OpNet, no detector": opnet_tracking(opnet, images)}
     report("640x480 video, one face", entries | {"MediaPipe": (mediapipe_mesh(1), images)})
 
     def yunet_and_opnet(image: np.ndarray) -> None:
         for box in yunet(image):
-            opnet.next_box(image, opnet.next_box(image, box))
+            opnet.read(image, opnet.read(image, np.array(box)).box)
 
     photos, ours = images[::8], HeadTracker(backend="cpu").estimate
     report(
@@ -115,7 +125,7 @@ def _against_peers(peers: Path, one: Path | None, two: Path | None, nobody: Path
         "nobody in view", {"ours": (tracking(), images), "YuNet-s on every frame": (yunet, images)}
     )
 
-    blank = [np.zeros((1, 1, OpNet.SIZE, OpNet.SIZE), np.float32)] * 50
+    blank = [np.zeros((1, 1, OPNET_SIZE, OPNET_SIZE), np.float32)] * 50
     crowds: dict[str, Entry] = {
         f"ours, {n}": (tracking(), frames_of(None, n, (1280, 960), 30)) for n in (1, 16)
     }
@@ -139,12 +149,17 @@ def _by_size(one: Path | None) -> None:
     def decode(message: SimpleNamespace) -> None:
         cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_2)
 
-    messages = [_message(image, "jpeg") for image in frames_of(one, 1, sizes[1], 30)]
-    entries = {
-        "a gray decode at half size": (decode, messages),
-        "ours": (tracking(frame_from_message), messages),
-    }
-    report("one face, 1920x1080 JPEG messages", entries)
+    images = frames_of(one, 1, sizes[1], 30)
+    noise = np.random.default_rng(0).normal(0, SENSOR_NOISE, images[0].shape).round()
+    noisy = ((image + np.roll(noise, n, 0)).clip(0, 255) for n, image in enumerate(images))
+    for name, clip in (("smooth", images), ("with sensor noise", noisy)):
+        messages = [_message(image.astype(np.uint8), "jpeg") for image in clip]
+        entries = {
+            "a gray decode at half size": (decode, messages),
+            "ours": (tracking(frame_from_message), messages),
+        }
+        kilobytes = len(messages[0].data) // 1000
+        report(f"one face, 1920x1080 JPEG messages, {name}, {kilobytes} kB", entries)
 
 
 @click.command()

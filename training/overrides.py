@@ -16,6 +16,8 @@ _RULES: dict[str, dict[str, Any]] = {
     "recipe.schedule": {"choices": ("linear", "thirds")},
     "recipe.augmentation": {"choices": ("full", "paper")},
     "recipe.averaging": {"limits": (0, 0.99999)},
+    "recipe.teacher_yaw_gain": {"limits": (0.5, 1.5)},
+    "recipe.teacher_pitch_offset": {"limits": (-20, 20)},
     "pose.input_size": {"choices": tuple(range(32, 257, 32))},
     "pose.channels": {"choices": (1, 3)},
     "pose.activation": {"choices": ("relu", "gelu")},

@@ -25,6 +25,9 @@ class Recipe:
     rarity: float = 0.3
     # Weight of the penalty on Euler angles whose rotations differ from the true ones.
     orthogonality: float = 0.0
+    # Undo a teacher's bias in the rows that it labelled: a factor on yaw, and degrees to look down.
+    teacher_yaw_gain: float = 1.0
+    teacher_pitch_offset: float = 0.0
     # The share of the averaged weights that each step keeps. 0 turns averaging off.
     averaging: float = 0.998
     seed: int = 0

@@ -1,4 +1,4 @@
-"""`python -m training prepare` and `python -m training label`."""
+"""The commands that write packs: `prepare`, `label`, `mend` and `teach`."""
 
 from __future__ import annotations
 
@@ -8,13 +8,18 @@ from pathlib import Path
 import click
 
 from headpose_ros import HeadPoseError, HeadTracker
+from headpose_ros.inference.onnxruntime import CpuNetwork
+from headpose_ros.perception.detector import make_detector
 from training.commands.models import models_by_role
 from training.commands.options import EXISTING
-from training.data.pack import Photo, write_pack
+from training.data.pack import Pack, Photo, write_pack
 from training.datasets.biwi import read_biwi
+from training.datasets.boxes import read_empty, read_voc
 from training.datasets.folders import read_folders
 from training.datasets.mtfl import read_mtfl
+from training.datasets.opnet import OpNet
 from training.datasets.own import label_recordings
+from training.datasets.taught import mended_scenes, posed_faces
 from training.datasets.three_hundred_w_lp import read_300w_lp, read_aflw2000
 from training.datasets.wider import read_wider
 
@@ -24,6 +29,8 @@ READERS = {
     "biwi": read_biwi,
     "mtfl": read_mtfl,
     "wider": read_wider,
+    "voc": read_voc,
+    "empty": read_empty,
     "folders": read_folders,
 }
 _out_option = click.option("--out", required=True, type=Path, help="The pack to write, a zip file.")
@@ -58,3 +65,31 @@ def label(
     """Makes a model-labelled pack of your own photos, videos and bags."""
     tracker = HeadTracker(backend="cpu", **models_by_role(models))
     _write(out, label_recordings(tracker, inputs, every, scenes))
+
+
+def _scenes(path: Path) -> Pack:
+    pack = Pack(path)
+    if not pack.is_scenes:
+        raise HeadPoseError(f"{path} is not a pack of scenes. Give whole photos with boxes alone.")
+    return pack
+
+
+@click.command()
+@click.argument("scenes", type=EXISTING)
+@click.option("--detector", required=True, type=EXISTING, help="Our detector's file, or YuNet's.")
+@_out_option
+def mend(scenes: Path, detector: Path, out: Path) -> None:
+    """Copies a pack of scenes, and marks the faces that have no box as ones to ignore."""
+    network = CpuNetwork(detector)
+    if network.model.kind not in ("detector", "yunet"):
+        raise HeadPoseError(f"{detector} is not a face detector. Give one as --detector.")
+    _write(out, mended_scenes(_scenes(scenes), make_detector(network)))
+
+
+@click.command()
+@click.argument("scenes", type=EXISTING)
+@click.option("--teacher", required=True, type=EXISTING, help="The ONNX file of opentrack's OpNet.")
+@_out_option
+def teach(scenes: Path, teacher: Path, out: Path) -> None:
+    """Makes a pack of model-labelled poses from the boxed faces in a pack of scenes."""
+    _write(out, posed_faces(_scenes(scenes), OpNet(teacher)))

@@ -118,21 +118,21 @@ def turn_away(images: Tensor, turns: Tensor, eyes: Tensor, hair: Tensor) -> Tens
     return _cover_feature(images, turns, eyes, (0.0, 0.5, 0.2), (1.05, 1.4, 0.95), hair)
 
 
-def occlude(images: Tensor) -> Tensor:
+def occlude(images: Tensor, size: float = 1.0) -> Tensor:
     """A hand, a cup, a phone."""
     spread = torch.rand(len(images), 5, device=images.device)
     fill = _material(images, 20, 235).lerp(images.roll(1, 0).flip(-2), _uniform(images, 0, 1))
-    centre, radii = (spread[:, :2] - 0.5) * 0.9, 0.07 + 0.17 * spread[:, 2:4]
+    centre, radii = (spread[:, :2] - 0.5) * 0.9, (0.07 + 0.17 * spread[:, 2:4]) * size
     return _cover(images, centre, radii, spread[:, 4] * math.pi, fill)
 
 
 def degrade_crops(crops: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
-    sometimes(crops, 0.06, wear_mask, turns, eyes)
+    sometimes(crops, 0.1, wear_mask, turns, eyes)
     sometimes(crops, 0.04, wear_sunglasses, turns, eyes)
     sometimes(crops, 0.18, occlude)
     sometimes(crops, 0.35, sharpen)
     sometimes(crops, 0.16, low_resolution)
-    sometimes(crops, 0.06, motion_blur)
+    sometimes(crops, 0.09, motion_blur)
     sometimes(crops, 0.6, relight)
     sometimes(crops, 0.06, darken)
     sometimes(crops, 0.15, add_noise)
@@ -140,6 +140,8 @@ def degrade_crops(crops: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
 
 
 def degrade_scenes(scenes: Tensor) -> Tensor:
+    sometimes(scenes, 0.2, lambda images: occlude(images, 0.45))
+    sometimes(scenes, 0.15, sharpen)
     sometimes(scenes, 0.06, lambda images: motion_blur(images, longest=5.0))
     sometimes(scenes, 0.4, relight)
     sometimes(scenes, 0.08, darken)

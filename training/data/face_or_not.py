@@ -91,8 +91,8 @@ class FaceOrNot(Patches):
 
         detector, frame = self._tracker.finder.detector, as_frame(image)
         shrunk = (detector.shrunk(frame, size) for size in MINING_FACE_SIZES)
-        boxes = np.concatenate([detector.detect(level, 0, MINING_EVIDENCE) for level in shrunk])
-        boxes = boxes[np.argsort(-boxes[:, 4])]
+        found = [box for level in shrunk for box in detector.detect(level, 0, MINING_EVIDENCE)]
+        boxes = np.reshape(sorted(found, key=lambda box: -box[4]), (-1, 5))
         sides = (boxes[:, 2:4] - boxes[:, :2]).max(axis=1, initial=0) * self._framing.box_sides
         hits = np.c_[(boxes[:, :2] + boxes[:, 2:4]) / 2, sides]
         hits, logits = self._settled(image, hits[_clear_of(faces, hits)][:FALSE_HITS_A_PHOTO])

@@ -33,7 +33,7 @@ class Pack:
             self._prefix = min(names, key=len, default=LABELS).removesuffix(LABELS)
         elif not path.is_dir():
             raise HeadPoseError(f"{path} is not a pack. Give a zip file or a folder with {LABELS}.")
-        self.labels = parse_labels(self._read(LABELS), f"{path}/{LABELS}")
+        self.labels = parse_labels(self.read(LABELS), f"{path}/{LABELS}")
 
     @property
     def has_poses(self) -> bool:
@@ -44,7 +44,7 @@ class Pack:
         """Whole photos with every face boxed, so that the rest is known to be background."""
         return self.labels.has(*BOX) and not (self.has_poses or self.labels.has("coarse"))
 
-    def _read(self, name: str) -> bytes:
+    def read(self, name: str) -> bytes:
         try:
             if self._archive:
                 return self._archive.read(self._prefix + name)
@@ -54,7 +54,7 @@ class Pack:
 
     def image(self, name: str, channels: int = 1) -> np.ndarray:
         """Gray, or BGR for three channels."""
-        data = np.frombuffer(self._read(name), np.uint8)
+        data = np.frombuffer(self.read(name), np.uint8)
         mode = cv2.IMREAD_GRAYSCALE if channels == 1 else cv2.IMREAD_COLOR
         image = cv2.imdecode(data, mode) if data.size else None
         if image is None:

@@ -83,7 +83,7 @@ class Faces(Patches):
     ) -> None:
         """`shape` is the network's channels and size. Without `by_eyes`, crops follow boxes."""
         super().__init__(scratch, shape[1])
-        rows = [np.empty((0, 7))]
+        rows = [np.empty((0, 8))]
         for pack in packs:
             for image, labels in pack.photos(split, shape[0]):
                 eyes = labels.numbers(*EYES)
@@ -96,11 +96,23 @@ class Faces(Patches):
                 for place in places:
                     self.add(image, *place)
                 eyes[:, :2] -= places[:, :2]
-                rows.append(np.c_[eyes / places[:, 2:], labels.numbers(*ANGLES, "teacher_sigma")])
+                taught = labels.words("pose_label") == "model"
+                poses = labels.numbers(*ANGLES, "teacher_sigma")
+                rows.append(np.c_[eyes / places[:, 2:], poses, taught])
         table = torch.from_numpy(np.concatenate(rows)).float()
         self.eyes, self.angles = table[:, :3].nan_to_num(), table[:, 3:6]
         self.turns = turns_from_angles(self.angles)
         self.label_deviation = table[:, 6].nan_to_num().deg2rad()
+        self._taught = table[:, 7] > 0
+
+    def correct_teacher(self, yaw_gain: float, pitch_offset: float) -> None:
+        """Changes the model-labelled poses. `pitch_offset` is in degrees, downwards."""
+        yaw, pitch, roll = self.angles.T
+        # The data sets' yaw folds back at 90 degrees, so the gain must fade out before then.
+        more_yaw = (yaw_gain - 1) * yaw.clamp(-50, 50) * ((90 - yaw.abs()) / 10).clamp(0, 1)
+        corrected = torch.stack([yaw + more_yaw, pitch - pitch_offset, roll], dim=1)
+        self.angles = torch.where(self._taught[:, None], corrected, self.angles)
+        self.turns = turns_from_angles(self.angles)
 
     def rarity(self, power: float) -> np.ndarray:
         """Sampling weights that favour the nose directions of which there are few faces."""

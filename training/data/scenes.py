@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from training.data.labels import BOX
+from training.data.lottery import Lottery
 from training.data.pack import Pack
 from training.data.store import ImageStore
 
@@ -49,14 +50,13 @@ class Scenes:
         self.faces = [(photo, box) for photo, boxes in enumerate(usable) for box in boxes]
         # A crowd counts for more than a portrait, but not a hundred times more.
         weights = [min(box[3], 80) / len(usable[photo]) ** 0.5 for photo, box in self.faces]
-        self._cumulative = np.cumsum(weights)
+        self._lottery = Lottery(weights)
 
     def __len__(self) -> int:
         return len(self.boxes)
 
     def near_a_face(self, random: np.random.Generator) -> Place:
-        draw = random.random() * self._cumulative[-1]
-        photo, (x, y, _, height, _) = self.faces[np.searchsorted(self._cumulative, draw)]
+        photo, (x, y, _, height, _) = self.faces[self._lottery.draw(random)[0]]
         smallest, largest = FACE_HEIGHTS[0], min(FACE_HEIGHTS[1], height * MOST_ENLARGEMENT)
         scale = smallest * (largest / smallest) ** random.random() / height
         dx, dy = random.uniform(-0.42, 0.42, 2) * VIEW_SIZE / scale
@@ -108,15 +108,15 @@ class Portraits:
                 if not np.isnan(box[0]):
                     self._store.add(image)
                     self._boxes.append(box)
-                    weights.append(1 + (yaw / 45) ** 2)
-        self._cumulative = np.cumsum(weights)
+                    weights.append(1 + (yaw / 35) ** 2)
+        self._lottery = Lottery(weights)
 
     def __len__(self) -> int:
         return len(self._boxes)
 
     def paste(self, view: np.ndarray, boxes: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Blends a head into `view` where it hides no face, and returns all the boxes."""
-        index = int(np.searchsorted(self._cumulative, random.random() * self._cumulative[-1]))
+        (index,) = self._lottery.draw(random)
         x0, y0, x1, y1 = self._boxes[index]
         height = 24 * (FACE_HEIGHTS[1] / 24) ** random.random()
         centre = random.uniform(0.15, 0.85, 2) * VIEW_SIZE

@@ -13,6 +13,7 @@ from torch.nn import functional
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.perception.framing import Framing
 from training.data.degrade import add_noise, low_resolution, occlude, relight, sometimes
+from training.data.lottery import Lottery
 from training.data.pack import Pack
 from training.data.patches import Patches, box_places
 from training.data.warp import plain_warp
@@ -77,9 +78,7 @@ class ClassifierTask:
         if not self.examples:
             raise HeadPoseError(f"No training row is of the classes {', '.join(shape.classes)}.")
         counts = torch.bincount(self.examples.classes).double()
-        self._cumulative = (
-            (counts**-settings.recipe.rarity)[self.examples.classes].cumsum(0).numpy()
-        )
+        self._lottery = Lottery((counts**-settings.recipe.rarity)[self.examples.classes].numpy())
         self._mirrored = _mirrored(shape.classes).to(self.device) if shape.mirror else None
 
     def __len__(self) -> int:
@@ -87,7 +86,7 @@ class ClassifierTask:
 
     def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
         count = self.settings.recipe.batch_size
-        drawn = np.searchsorted(self._cumulative, random.random(count) * self._cumulative[-1])
+        drawn = self._lottery.draw(random, count)
         patches, places = (part.to(self.device) for part in self.examples.take(drawn))
         classes = self.examples.classes[drawn].to(self.device)
         warp, edges = plain_warp(count, 0.8, self.device)

@@ -83,7 +83,7 @@ class DetectorTask:
             photo, x, y, scale = self._false_hits[random.integers(len(self._false_hits))]
             dx, dy = random.normal(0, 8 / scale, 2)
             return Place(photo, x + dx, y + dy, scale * random.lognormal(0, 0.1)), False
-        return self.scenes.anywhere(random), bool(self.portraits) and random.random() < 0.5
+        return self.scenes.anywhere(random), bool(self.portraits) and random.random() < 0.7
 
     def _tensors(self, views: list[tuple[np.ndarray, np.ndarray]]) -> tuple[Tensor, Tensor]:
         images = torch.from_numpy(np.stack([view for view, _ in views])[:, None])

@@ -15,6 +15,7 @@ from headpose_ros.perception.attention import BORDERS
 from training.angles import angle_errors, angles_from_turns, turns_from_6d, turns_from_angles
 from training.data.degrade import degrade_crops, turn_away
 from training.data.face_or_not import FaceOrNot
+from training.data.lottery import Lottery
 from training.data.pack import Pack
 from training.data.patches import Faces
 from training.data.warp import full_warp, hair_warp, plain_warp
@@ -22,11 +23,14 @@ from training.models.lwposr import Prediction
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 
-UNPOSED_SHARE = 1 / 25
+UNPOSED_SHARE = 1 / 21
 BACKGROUND_SHARE = 1 / 8
 AVERTED_SHARE = MISPLACED_SHARE = 1 / 40
 # The log deviation that an output of zero stands for: about three degrees.
 TYPICAL_LOG_DEVIATION = -3.0
+# The teacher's error about each camera axis, in its own stated deviations, as measured against
+# 300W-LP's labels. Roll is much the easiest.
+TEACHER_ERROR = (0.77, 0.7, 0.35)
 
 
 class Batch(NamedTuple):
@@ -55,7 +59,7 @@ def class_targets(turns: Tensor) -> Tensor:
 class PoseTask:
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         self.settings, self.device = settings, inputs.device
-        pose, framing = settings.pose, settings.framing
+        pose, framing, recipe = settings.pose, settings.framing, settings.recipe
         packs = [Pack(path) for path in inputs.data]
         posed = [pack for pack in packs if pack.has_poses]
         shape = pose.channels, pose.input_size
@@ -65,7 +69,9 @@ class PoseTask:
         )
         if not self.faces:
             raise HeadPoseError("No training rows have yaw, pitch and roll. Add a face pack.")
-        self._cumulative = self.faces.rarity(settings.recipe.rarity).cumsum()
+        for faces in (self.faces, self.held_out):
+            faces.correct_teacher(recipe.teacher_yaw_gain, recipe.teacher_pitch_offset)
+        self._lottery = Lottery(self.faces.rarity(recipe.rarity))
         scenes = [pack for pack in packs if pack.is_scenes and pose.tracking]
         self.unposed = FaceOrNot(scenes, inputs.scratch, shape, framing, inputs.detector)
 
@@ -82,7 +88,7 @@ class PoseTask:
         averted = round(count * AVERTED_SHARE) if pose.tracking and full else 0
         # In order: faces with a pose, faces with none, backgrounds, averted heads, misplaced crops.
         faces = count - unposed - backgrounds - averted - misplaced
-        drawn = np.searchsorted(self._cumulative, random.random(count) * self._cumulative[-1])
+        drawn = self._lottery.draw(random, count)
         patches, places = self.faces.take(drawn)
         if unposed + backgrounds:
             pools = (self.unposed.faces, unposed), (self.unposed.others, backgrounds)
@@ -163,7 +169,9 @@ def _deviation_loss(outputs: Tensor, residues: Tensor, label_deviation: Tensor) 
     """
     skew = (residues - residues.mT) / 2
     errors = torch.stack([skew[:, 2, 1], skew[:, 0, 2], skew[:, 1, 0]], dim=1)
-    squared = errors.square() + label_deviation[:, None].square() / 3
+    squared = (
+        errors.square() + (label_deviation[:, None] * errors.new_tensor(TEACHER_ERROR)).square()
+    )
     log_deviation = (outputs + TYPICAL_LOG_DEVIATION).clamp(min=-6)
     scaled = (squared * (-2 * log_deviation).exp()).clamp(max=50)
     return (log_deviation - TYPICAL_LOG_DEVIATION + scaled / 2).mean()

@@ -1,0 +1,68 @@
+"""Packs that a larger model makes out of a pack of scenes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from headpose_ros.perception.detector import Detector
+from headpose_ros.perception.frame import as_frame
+from training.angles import angles_from_turns
+from training.data.labels import ANGLES, BOX
+from training.data.pack import Pack, Photo
+from training.datasets.common import face_photo
+from training.datasets.opnet import OpNet
+from training.evaluation.detection import overlaps
+
+SMALLEST_FACE = 36
+# In degrees: the teacher's own doubt, and how far its reading of the mirror image may differ.
+MOST_DEVIATION, MOST_DISAGREEMENT = 7.5, 9.0
+LEAST_OVERLAP = 0.45
+# Unboxed faces are looked for down to this share of a photo's width.
+SEARCH_FACE_SIZE = 1 / 48
+
+
+def posed_faces(scenes: Pack, teacher: OpNet) -> Iterator[Photo]:
+    """Each boxed face that the teacher is sure of, with a model-labelled pose."""
+    for image, labels in scenes.photos(None, 3):
+        mirrored, split = cv2.flip(image, 1), labels.words("split")[0]
+        for number, (*corners, ignore) in enumerate(labels.numbers(*BOX, "ignore")):
+            box = np.array(corners)
+            if ignore == 1 or not box[3] - box[1] >= SMALLEST_FACE:
+                continue
+            refined = teacher.read(image, box).box
+            x0, y0, x1, y1 = refined
+            right = image.shape[1] - 1
+            first = teacher.read(image, refined)
+            second = teacher.read(mirrored, np.array([right - x1, y0, right - x0, y1]))
+            pair = Rotation.from_quat([first.quaternion, second.quaternion * (1, -1, -1, 1)])
+            deviation = (first.deviation + second.deviation) / 2
+            if (
+                deviation < MOST_DEVIATION
+                and np.degrees((pair[0].inv() * pair[1]).magnitude()) < MOST_DISAGREEMENT
+                and overlaps(first.box, box[None])[0] > LEAST_OVERLAP
+            ):
+                eyes = (first.eyes + second.eyes * (-1, 1, 1) + (right, 0, 0)) / 2
+                row: dict = dict(zip(ANGLES, angles_from_turns(pair.mean().as_matrix()).tolist()))
+                row |= {"teacher_sigma": deviation, "pose_label": "model", "split": split}
+                yield face_photo(f"{labels.words('file')[0]}-{number}.jpg", image, box, eyes, row)
+
+
+def mended_scenes(scenes: Pack, detector: Detector) -> Iterator[Photo]:
+    """The same pack, with `ignore` boxes on the faces that its makers left out.
+
+    Training would otherwise pick exactly those as its hardest examples of "no face".
+    """
+    for image, labels in scenes.photos(None, 3):
+        name, boxes = labels.words("file")[0], labels.numbers(*BOX)
+        boxes = boxes[~np.isnan(boxes[:, 0])]
+        shrunk = detector.shrunk(as_frame(image), SEARCH_FACE_SIZE)
+        rows = labels.rows()
+        for *box, _ in detector.detect(shrunk, least_evidence=0.0):
+            if overlaps(np.array(box), boxes).max(initial=0) < 0.2:
+                extra = {"ignore": 1, "split": labels.words("split")[0]}
+                rows.append(dict(zip(BOX, box)) | extra)
+        yield name, scenes.read(name), rows
