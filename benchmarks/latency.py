@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import time
+from contextlib import ExitStack
 
 import click
 import numpy as np
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from benchmarks.rig import NODE, rig_around
+from benchmarks.rig import NODE, Rig, rig_around
 from headpose_ros import portrait
 from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.ros.images import image_message
 
 SIZES = ((640, 480), (1280, 720), (1920, 1080))
-RATE = 30
+RATE, IDLE_SECONDS = 30, 3.0
+COMMANDS = {"relay": ("benchmarks.relay",), "node": NODE}
 
 
 def swaying(width: int, height: int, faces: int = 1) -> list[Image]:
@@ -24,28 +27,37 @@ def swaying(width: int, height: int, faces: int = 1) -> list[Image]:
     ]
 
 
+def _started(stack: ExitStack, name: str, first: Image) -> Rig:
+    began = time.monotonic()
+    rig = stack.enter_context(rig_around(*COMMANDS[name], namespace=f"/{name}"))
+    rig.connect(first)
+    started, before = time.monotonic() - began, rig.cpu_seconds()
+    rig.spin(IDLE_SECONDS)
+    idle = (rig.cpu_seconds() - before) / IDLE_SECONDS
+    click.echo(f"{name}: first pose after {started:.2f} s; {idle:.2%} of a core while it waits")
+    return rig
+
+
 @click.command()
-@click.option("--frames", default=600, help="Frames for each row.")
-def main(frames: int) -> None:
+@click.option("--turns", default=15, type=click.IntRange(1), help="Of two seconds, for each row.")
+def main(turns: int) -> None:
+    """The two take turns, so that a machine whose speed drifts treats them alike."""
     keep_large_buffers()
     clips = {size: swaying(*size) for size in SIZES}
-    for name, command in (("relay", ("benchmarks.relay",)), ("node", NODE)):
-        began = time.monotonic()
-        with rig_around(*command) as rig:
-            rig.connect(clips[SIZES[0]][0])
-            started, before = time.monotonic() - began, rig.cpu_seconds()
-            rig.spin(3.0)
-            idle = (rig.cpu_seconds() - before) / 3.0
-            click.echo(
-                f"{name}: first pose after {started:.2f} s; {idle:.2%} of a core while it waits"
-            )
-            for (width, height), messages in clips.items():
-                rig.play(messages, RATE, 15)
-                ages = rig.play(messages, RATE, frames)
-                p50, p99 = 1000 * np.percentile(ages, [50, 99])
+    with ExitStack() as stack:
+        rigs = {name: _started(stack, name, clips[SIZES[0]][0]) for name in COMMANDS}
+        for (width, height), messages in clips.items():
+            ages: dict[str, list[float]] = {name: [] for name in rigs}
+            for rig in rigs.values():
+                rig.play(messages[-15:], RATE, 15)
+            for _, name in itertools.product(range(turns), rigs):
+                ages[name] += rigs[name].play(messages, RATE, len(messages))
+            for name, rig in rigs.items():
+                p50, p99 = 1000 * np.percentile(ages[name], [50, 99])
                 click.echo(
-                    f"  {width}x{height}: p50 {p50:.2f} ms, p99 {p99:.2f} ms, "
-                    f"{len(ages)} of {frames} answered, {rig.megabytes():.0f} MB"
+                    f"  {width}x{height}, {name}: p50 {p50:.2f} ms, p99 {p99:.2f} ms, "
+                    f"{len(ages[name])} of {turns * len(messages)} answered, "
+                    f"{rig.megabytes():.0f} MB"
                 )
 
 

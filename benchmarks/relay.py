@@ -8,6 +8,7 @@ from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import Image
 
 from headpose_ros.allocator import keep_large_buffers
+from headpose_ros.ros.subscription import DEPTH
 
 
 def main() -> None:
@@ -19,7 +20,7 @@ def main() -> None:
     def answer(image: Image) -> None:
         answers.publish(PoseArray(header=image.header, poses=[Pose()]))
 
-    node.create_subscription(Image, "image_raw", answer, 1)
+    node.create_subscription(Image, "image_raw", answer, DEPTH)
     # A signal can end the context between two waits, which rclpy reports as a RuntimeError.
     with suppress(KeyboardInterrupt, ExternalShutdownException, RuntimeError):
         rclpy.spin(node)

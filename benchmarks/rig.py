@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import rclpy
 from geometry_msgs.msg import PoseArray
+from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import Image
@@ -24,11 +24,11 @@ NODE = ("headpose_ros", "node", "--ros-args", "--log-level", "fatal")
 class Rig:
     """`ages` has, for each answer, the seconds from its frame's stamp to its arrival."""
 
-    def __init__(self, process: subprocess.Popen) -> None:
-        self.process, self.node = process, Node("rig")
+    def __init__(self, process: subprocess.Popen, node: Node) -> None:
+        self.process, self.node = process, node
         self.ages: list[float] = []
         self.last = PoseArray()
-        self._executor = SingleThreadedExecutor()
+        self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(self.node)
         self.node.create_subscription(PoseArray, "head_pose/poses", self._receive, 100)
         self.camera = self.node.create_publisher(Image, "image_raw", 5)
@@ -59,12 +59,12 @@ class Rig:
             raise TimeoutError("The node does not answer.")
 
     def play(self, messages: list[Image], rate: float, count: int) -> list[float]:
-        self.spin(0.3)
+        self.spin(0.1)
         self.ages, began = [], time.monotonic()
         for number in range(count):
             self.send(messages[number % len(messages)])
             self.spin(began + (number + 1) / rate - time.monotonic())
-        self.spin(0.3)
+        self.spin(0.3, lambda: len(self.ages) == count)
         return self.ages
 
     def megabytes(self) -> float:
@@ -77,15 +77,19 @@ class Rig:
 
 
 @contextmanager
-def rig_around(*command: str) -> Iterator[Rig]:
-    """`command` is a module and its arguments."""
+def rig_around(*command: str, namespace: str = "/") -> Iterator[Rig]:
+    """`command` is a module and its arguments. Rigs that exist together need a namespace each."""
     stay_on_this_machine()
-    rclpy.init(args=[])
-    with subprocess.Popen([sys.executable, "-m", *command]) as process:
+    context = Context()
+    context.init(args=[])
+    arguments = [sys.executable, "-m", *command, "--ros-args", "-r", f"__ns:={namespace}"]
+    with subprocess.Popen(arguments) as process:
         try:
-            rig = Rig(process)
+            # On localhost, Fast DDS takes 3 s to join two nodes that start over 0.5 s apart.
+            time.sleep(0.5)
+            rig = Rig(process, Node("rig", namespace=namespace, context=context))
             yield rig
             rig.node.destroy_node()
         finally:
             process.terminate()
-            rclpy.shutdown()
+            context.shutdown()

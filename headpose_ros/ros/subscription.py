@@ -15,11 +15,13 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
+# The newest two messages are kept: a frame that DDS had to repair arrives together with the next.
+DEPTH = 2
+
 
 class MatchedSubscription:
     """Reliable if every publisher is, since large best-effort frames are mostly lost.
 
-    It keeps the newest two messages: a frame that DDS had to repair arrives together with the next.
     Call `match` now and then.
     """
 
@@ -50,7 +52,7 @@ class MatchedSubscription:
             return
         self.close()
         qos = QoSProfile(
-            depth=2,
+            depth=DEPTH,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL
             if profile[1]
