@@ -6,9 +6,13 @@ import pytest
 from scipy.io import savemat
 from scipy.spatial.transform import Rotation
 
+from headpose_ros import Camera
+from headpose_ros.inference.model import bundled_model
+from test.support.paths import data
 from test.support.pictures import with_heads, write_clip
 from training.data.labels import ANGLES, BOX, EYES
-from training.data.pack import Pack
+from training.data.pack import Pack, write_pack
+from training.datasets.common import encoded, eyes_of
 
 
 @pytest.fixture
@@ -148,3 +152,82 @@ def test_label_makes_packs_of_ones_own_recordings(training, tmp_path, tracker):
     assert "100.00" in training("evaluate", "--data", pack.path, "--split", "all")
     training("label", clip, "--scenes", "--out", tmp_path / "scenes.zip")
     assert Pack(tmp_path / "scenes.zip").is_scenes
+
+
+def voc(width, height, *boxes):
+    edges = "<xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax>"
+    objects = "".join(f"<object><bndbox>{edges.format(*box)}</bndbox></object>" for box in boxes)
+    size = f"<size><width>{width}</width><height>{height}</height></size>"
+    return f"<annotation>{size}{objects}</annotation>"
+
+
+def test_voc_boxes_shrink_with_their_photos(prepared, tmp_path):
+    notes = {
+        "large": voc(2048, 1536, (100, 200, 300, 400.5), (9, 9, 9, 9)),
+        "nobody": voc(2048, 1536),
+        "turned": voc(1536, 2048, (1, 1, 50, 50)),
+    }
+    for name in (*notes, "unlabelled"):
+        save(tmp_path / f"set/images/{name}.JPG", with_heads(size=(2048, 1536)))
+    for name, text in notes.items():
+        (tmp_path / f"set/{name}.xml").write_text(text)
+    pack = prepared("voc")
+    assert pack.is_scenes and pack.labels.words("file").tolist() == ["large.JPG", "nobody.JPG"]
+    assert pack.image("large.JPG").shape == (768, 1024)
+    np.testing.assert_equal(pack.labels.numbers(*BOX), [[50, 100, 150, 200.25], [np.nan] * 4])
+
+
+@pytest.mark.parametrize("text", ["<annotation>", "<annotation/>", voc(640, 480, ("a", 1, 2, 3))])
+def test_a_broken_voc_file_is_named(training, tmp_path, text):
+    save(tmp_path / "set/a.png", with_heads()).with_suffix(".xml").write_text(text)
+    out = tmp_path / "pack.zip"
+    assert "a.xml" in training("prepare", "voc", tmp_path / "set", "--out", out, status=1)
+    assert not out.exists()
+
+
+def test_photos_of_nobody(prepared, tmp_path):
+    for room in ("hall", "yard"):
+        save(tmp_path / f"set/{room}/1.png", with_heads())
+    pack = prepared("empty")
+    assert pack.is_scenes and len(pack.labels) == 2 and np.isnan(pack.labels.numbers(*BOX)).all()
+
+
+@pytest.fixture
+def half_boxed(tmp_path):
+    """Two faces, of which the left one has a box; and a photo of nobody."""
+    both = encoded(with_heads((160, 240, 140, 20), (480, 200, 100)))
+    box = dict(zip(BOX, (107.0, 170.0, 213.0, 310.0))) | {"split": "val"}
+    photos = [("both.jpg", both, [box]), ("none.jpg", encoded(with_heads()), [{"x0": ""}])]
+    write_pack(tmp_path / "scenes.zip", photos)
+    return tmp_path / "scenes.zip"
+
+
+def test_mend_marks_the_faces_that_have_no_box(training, half_boxed, tmp_path):
+    out = tmp_path / "mended.zip"
+    training("mend", half_boxed, "--detector", bundled_model("detector"), "--out", out)
+    labels = Pack(out).labels
+    kept, added, nobody = labels.numbers(*BOX, "ignore")
+    assert kept.tolist() == [107, 170, 213, 310, 0] and np.isnan(nobody).all()
+    assert added == pytest.approx([442, 150, 518, 250, 1], abs=12) and added[4] == 1
+    assert labels.words("split").tolist() == ["val", "val", ""]
+
+
+def test_teach_labels_the_boxed_faces(training, half_boxed, tmp_path, tracker):
+    out, teacher = tmp_path / "faces.zip", data("peers/opnet-0.4-small-int8.onnx")
+    training("teach", half_boxed, "--teacher", teacher, "--out", out)
+    pack = Pack(out)
+    assert pack.labels.words("pose_label").tolist() == ["model"]
+    assert pack.labels.numbers(*ANGLES)[0] == pytest.approx([0, 0, -17], abs=9)
+    ((image, rows),) = pack.photos("val", 3)
+    (head,), camera = tracker.estimate(image), Camera.from_fov(*image.shape[1::-1])
+    assert rows.numbers(*EYES)[0] == pytest.approx(eyes_of(head, camera, 0.063), abs=4)
+
+
+def test_mend_and_teach_name_the_wrong_kind_of_file(training, half_boxed, faces, tmp_path):
+    pose, detector, out = bundled_model("pose"), bundled_model("detector"), tmp_path / "a.zip"
+    for cause, arguments in {
+        "not a face detector": ("mend", half_boxed, "--detector", pose),
+        "not a pack of scenes": ("mend", faces, "--detector", detector),
+        "not OpNet": ("teach", half_boxed, "--teacher", pose),
+    }.items():
+        assert cause in training(*arguments, "--out", out, status=1)

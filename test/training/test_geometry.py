@@ -7,11 +7,15 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.perception.attention import CLASSES
 from headpose_ros.perception.detector import Detector
+from headpose_ros.perception.framing import Framing
 from training.angles import angles_from_turns, turns_from_6d, turns_from_angles
-from training.data.pack import Pack
-from training.data.patches import Patches
+from training.data.labels import BOX
+from training.data.lottery import Lottery
+from training.data.pack import Pack, write_pack
+from training.data.patches import Faces, Patches
 from training.data.scenes import Scenes
 from training.data.warp import Warp, crop_axis
+from training.datasets.common import encoded
 from training.tasks.detector import cell_targets
 from training.tasks.pose import class_targets
 
@@ -77,11 +81,11 @@ def test_the_runtime_decodes_the_detectors_targets_to_their_boxes():
         (1, 1, 14), (127, 127, 120), (100, 3)
     ):
         targets = cell_targets(np.array([[centre_x, centre_y, 0.8 * height, height, 0]]))
-        boxes = Detector(None)._decode(np.r_[targets[:1], targets[2:]], 0.0)
+        boxes = Detector(None)._decode(np.r_[targets[:1], targets[2:]], 0.01)
         half = np.array([0.4, 0.5]) * height
         assert len(boxes) and not (targets[0] * targets[1]).any()
         assert np.allclose(
-            boxes[:, :4],
+            np.array(boxes)[:, :4],
             [*((centre_x, centre_y) - half), *np.add((centre_x, centre_y), half)],
             atol=1e-3,
         )
@@ -99,3 +103,22 @@ def test_boxes_follow_their_faces_into_the_detectors_views(scenes, tmp_path):
                 / height
             )
     assert len(offsets) > 10 and max(offsets) < 0.12
+
+
+def test_only_a_teachers_labels_are_corrected(tmp_path):
+    picture, place = encoded(np.zeros((64, 64), np.uint8)), dict(zip(BOX, (8, 8, 56, 56)))
+    poses = [(40, "model"), (-40, "model"), (90, "model"), (40, "dataset")]
+    rows = [place | {"yaw": yaw, "pitch": 5, "roll": 7, "pose_label": by} for yaw, by in poses]
+    write_pack(tmp_path / "a.zip", [("a.jpg", picture, rows)])
+    faces = Faces([Pack(tmp_path / "a.zip")], "train", tmp_path, (1, 64), Framing(), False)
+    before = faces.turns
+    faces.correct_teacher(1.05, 2.0)
+    expected = [[42, 3, 7], [-42, 3, 7], [90, 3, 7], [40, 5, 7]]
+    assert faces.angles.numpy() == pytest.approx(np.array(expected))
+    # The nose points against the third column, and y is down.
+    assert -faces.turns[0, 1, 2] > -before[0, 1, 2]
+
+
+def test_draws_follow_their_weights():
+    drawn = Lottery([1, 0, 3]).draw(np.random.default_rng(0), 20000)
+    assert np.bincount(drawn) / 20000 == pytest.approx([0.25, 0, 0.75], abs=0.01)

@@ -50,14 +50,6 @@ class Labels:
         splits = self.words("split")
         return self.where((splits == name) | ((splits == "") & (name == "train")))
 
-    def rows(self) -> list[dict]:
-        """As they would be written, with "" in the empty cells."""
-        cells = zip(*(values.tolist() for values in self.columns.values()))
-        return [
-            {name: cell if cell == cell else "" for name, cell in zip(self.columns, row)}
-            for row in cells
-        ]
-
     def by_file(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}
         for row, name in enumerate(self.columns["file"].tolist()):

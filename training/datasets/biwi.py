@@ -10,16 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from headpose_ros import Camera, HeadPoseError, HeadTracker
 from headpose_ros.offline.photos import read_photo
-from headpose_ros.perception.rotations import IDENTITY
-from headpose_ros.perception.view import aim
-from training.angles import angles_from_turns
-from training.data.labels import ANGLES
 from training.data.pack import Photo
-from training.datasets.common import box_around, eyes_of, face_photo
+from training.datasets.common import against_sight, box_around, eyes_of, face_photo
 from training.evaluation.pose import head_in
 
 
@@ -47,10 +42,7 @@ def read_biwi(root: Path) -> Iterator[Photo]:
             head = head_in(expected, tracker.estimate(image, camera))
             if head is None:
                 continue
-            line_of_sight = Rotation.from_quat(
-                aim(tuple(centre), 1.0, IDENTITY).rotation
-            ).as_matrix()
-            row: dict = dict(zip(ANGLES, angles_from_turns(line_of_sight.T @ turn).tolist()))
+            row = against_sight(turn, centre)
             row["split"] = "train" if number % 3 else "test"
             name = path.relative_to(root).with_suffix(".jpg").as_posix()
             eyes = eyes_of(head, camera, tracker.settings.eye_span)

@@ -14,7 +14,7 @@ from headpose_ros.offline.inputs import files_under
 from headpose_ros.offline.photos import PHOTO_SUFFIXES, read_photo
 from training.data.labels import BOX
 from training.data.pack import Photo
-from training.datasets.common import encoded, split_by_name
+from training.datasets.common import encoded, scene_rows, split_by_name
 
 LONGEST_SIDE = 1024
 
@@ -27,8 +27,7 @@ def _scene(name: str, image: cv2.typing.MatLike, boxes: list[list[float]]) -> Ph
     scale = min(1.0, LONGEST_SIDE / max(image.shape))
     stored = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     rows: list[dict] = [dict(zip(BOX, (edge * scale for edge in box))) for box in boxes]
-    split = {"split": split_by_name(name)}
-    return name, encoded(stored), [row | split for row in rows or [dict.fromkeys(BOX, "")]]
+    return name, encoded(stored), scene_rows(rows, split_by_name(name))
 
 
 def read_empty(root: Path) -> Iterator[Photo]:

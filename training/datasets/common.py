@@ -6,12 +6,16 @@ import zlib
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from headpose_ros import Camera, Head
 from headpose_ros.perception.framing import Framing
 from headpose_ros.perception.placement import BOX_WIDTH_SPANS
 from headpose_ros.perception.pose import BOX_SPANS
-from training.data.labels import BOX, EYES
+from headpose_ros.perception.rotations import IDENTITY
+from headpose_ros.perception.view import aim
+from training.angles import angles_from_turns
+from training.data.labels import ANGLES, BOX, EYES
 from training.data.pack import Photo
 
 # A stored face has this many box sides around it, and at most this many pixels a box side.
@@ -61,6 +65,17 @@ def face_photo(
         point = (eyes[:2] - start + 0.5) * scale - 0.5
         labels |= dict(zip(EYES, [*point.tolist(), float(eyes[2] * scale.mean())]))
     return name, encoded(cut), [labels | row]
+
+
+def scene_rows(boxes: list[dict], split: str) -> list[dict]:
+    """A photo with nobody in it still needs a row."""
+    return [box | {"split": split} for box in boxes or [dict.fromkeys(BOX, "")]]
+
+
+def against_sight(turn: np.ndarray, position: np.ndarray) -> dict:
+    """The angle columns for a head's turn in the optical frame."""
+    sight = Rotation.from_quat(aim(tuple(position), 1.0, IDENTITY).rotation).as_matrix()
+    return dict(zip(ANGLES, angles_from_turns(sight.T @ turn).tolist()))
 
 
 def encoded(image: np.ndarray) -> bytes:

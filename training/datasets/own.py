@@ -7,16 +7,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from headpose_ros import Camera, Head, HeadTracker
 from headpose_ros.offline.inputs import find_recordings
-from headpose_ros.perception.rotations import IDENTITY
-from headpose_ros.perception.view import aim
-from training.angles import angles_from_turns
-from training.data.labels import ANGLES, BOX
+from training.data.labels import BOX
 from training.data.pack import Photo
-from training.datasets.common import encoded, eyes_of, face_photo, split_by_name
+from training.datasets.common import (
+    against_sight,
+    encoded,
+    eyes_of,
+    face_photo,
+    scene_rows,
+    split_by_name,
+)
 from training.evaluation.pose import turn_of
 
 # Frames that are close in time look alike, so whole stretches are held out.
@@ -26,8 +29,7 @@ SPLIT_SECONDS = 10
 def _face(
     name: str, image: np.ndarray, head: Head, camera: Camera, span: float, split: str
 ) -> Photo:
-    sight = Rotation.from_quat(aim(tuple(head.position), 1.0, IDENTITY).rotation).as_matrix()
-    row: dict = dict(zip(ANGLES, angles_from_turns(sight.T @ turn_of(head)).tolist()))
+    row = against_sight(turn_of(head), head.position)
     row["teacher_sigma"] = math.degrees(math.sqrt(np.trace(head.covariance[3:, 3:])))
     row |= {"pose_label": "model", "split": split}
     return face_photo(name, image, np.array(head.box), eyes_of(head, camera, span), row)
@@ -46,10 +48,7 @@ def label_recordings(
             stem = f"{number}-{recording.path.stem}"
             split = split_by_name(f"{stem} {shot.stamp // SPLIT_SECONDS}", 10)
             if scenes:
-                boxes: list[dict] = [dict(zip(BOX, head.box)) for head in heads] or [
-                    dict.fromkeys(BOX, "")
-                ]
-                rows = [box | {"split": split} for box in boxes]
+                rows = scene_rows([dict(zip(BOX, head.box)) for head in heads], split)
                 yield f"{stem}-{shot.number}.jpg", encoded(shot.frame.bgr), rows
                 continue
             for head in heads:

@@ -13,7 +13,7 @@ from headpose_ros.perception.frame import as_frame
 from training.angles import angles_from_turns
 from training.data.labels import ANGLES, BOX
 from training.data.pack import Pack, Photo
-from training.datasets.common import face_photo
+from training.datasets.common import face_photo, scene_rows
 from training.datasets.opnet import OpNet
 from training.evaluation.detection import overlaps
 
@@ -52,17 +52,22 @@ def posed_faces(scenes: Pack, teacher: OpNet) -> Iterator[Photo]:
 
 
 def mended_scenes(scenes: Pack, detector: Detector) -> Iterator[Photo]:
-    """The same pack, with `ignore` boxes on the faces that its makers left out.
+    """The same photos and boxes, with `ignore` boxes on the faces that its makers left out.
 
     Training would otherwise pick exactly those as its hardest examples of "no face".
     """
     for image, labels in scenes.photos(None, 3):
-        name, boxes = labels.words("file")[0], labels.numbers(*BOX)
-        boxes = boxes[~np.isnan(boxes[:, 0])]
-        shrunk = detector.shrunk(as_frame(image), SEARCH_FACE_SIZE)
-        rows = labels.rows()
-        for *box, _ in detector.detect(shrunk, least_evidence=0.0):
-            if overlaps(np.array(box), boxes).max(initial=0) < 0.2:
-                extra = {"ignore": 1, "split": labels.words("split")[0]}
-                rows.append(dict(zip(BOX, box)) | extra)
-        yield name, scenes.read(name), rows
+        known = labels.numbers(*BOX, "ignore")
+        known = np.nan_to_num(known[~np.isnan(known[:, 0])])
+        found = detector.detect(detector.shrunk(as_frame(image), SEARCH_FACE_SIZE), 0, 0.0)
+        unboxed = [
+            (*box, 1)
+            for *box, _ in found
+            if not (overlaps(np.array(box), known[:, :4]) > 0.2).any()
+        ]
+        rows: list[dict] = [
+            dict(zip(BOX, box)) | {"ignore": int(ignore)}
+            for *box, ignore in known.tolist() + unboxed
+        ]
+        name = labels.words("file")[0]
+        yield name, scenes.read(name), scene_rows(rows, labels.words("split")[0])

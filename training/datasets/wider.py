@@ -9,7 +9,7 @@ from scipy.io import loadmat
 
 from training.data.labels import BOX
 from training.data.pack import Photo
-from training.datasets.common import split_by_name
+from training.datasets.common import scene_rows, split_by_name
 
 
 def read_wider(root: Path) -> Iterator[Photo]:
@@ -28,8 +28,8 @@ def read_wider(root: Path) -> Iterator[Photo]:
                         split = split_by_name(path.name) if part == "val" else "train"
                         rows = [
                             dict(zip(BOX, (x - 0.5, y - 0.5, x + w - 0.5, y + h - 0.5)))
-                            | {"ignore": int(flag), "split": split}
+                            | {"ignore": int(flag)}
                             for (x, y, w, h), flag in zip(boxes.tolist(), invalid.ravel())
                             if w > 0 and h > 0
                         ]
-                        yield path.name, path.read_bytes(), rows or [{"split": split}]
+                        yield path.name, path.read_bytes(), scene_rows(rows, split)
