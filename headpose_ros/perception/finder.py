@@ -22,8 +22,8 @@ SETTLED = 0.06
 # photos. With a pose model that cannot say "no face", the detector's stands alone.
 _FUSION, _LONE_FUSION = (1.3, -2.25), (2.1, -0.6)
 # No look is taken that could hardly end in a head. These are the pose network's best logit for a
-# box that the detector doubts, and the most that settling and the mirror image add to one.
-BEST_EVIDENCE, SETTLING_GAIN, MIRROR_GAIN = 4.5, 3.0, 2.0
+# box that the detector doubts, and the most that settling and a close look add to one.
+BEST_EVIDENCE, SETTLING_GAIN, CLOSE_LOOK_GAIN = 4.5, 3.0, 2.0
 # A place that was no face is not checked again for this long, unless it looks more like one.
 REJECTION_SECONDS = 2.0
 REJECTION_MARGIN = 0.4
@@ -134,7 +134,7 @@ class Finder:
         settings: TrackerSettings,
         proposals: list[tuple[View, float]],
     ) -> list[Sighting]:
-        """Each settled, and if it has a chance, seen once more with its mirror image."""
+        """Each settled, and if it has a chance, looked at closely."""
         pose, mount = self.pose, settings.mount
         weight, offset = _FUSION if pose.tracks else _LONE_FUSION
         priors = [weight * evidence + offset for _, evidence in proposals]
@@ -142,9 +142,9 @@ class Finder:
         views, floors = [view for view, _ in proposals], [need - SETTLING_GAIN for need in needs]
         sightings = pose.settle(frame, camera, views, mount, SETTLED, floors)
         if pose.tracks:
-            hopeful = [i for i, s in enumerate(sightings) if s.evidence > needs[i] - MIRROR_GAIN]
+            hopeful = [i for i, s in enumerate(sightings) if s.evidence > needs[i] - CLOSE_LOOK_GAIN]
             views = [pose.view_of(sightings[i].centre, sightings[i].roll, mount) for i in hopeful]
-            for index, sighting in zip(hopeful, pose.look(frame, camera, views, mirror=True)):
+            for index, sighting in zip(hopeful, pose.look_closely(frame, camera, views)):
                 sightings[index] = sighting
         for prior, sighting in zip(priors, sightings):
             sighting.evidence += prior

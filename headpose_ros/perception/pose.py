@@ -21,6 +21,8 @@ BOX_SPANS = 2.85
 FREE_ROLL = math.radians(20)
 # Below this logit a crop is plainly no face, and another pass would not change that.
 HOPELESS = -3.0
+# The sizes of crop that a close look takes, against the ideal one.
+CLOSE_ZOOMS = (0.92, 1.04)
 # For models that give no uncertainty of their own.
 DEFAULT_DEVIATION = math.radians(6)
 
@@ -74,25 +76,30 @@ class PoseEstimator:
     def crops(self, frame: Frame, camera: Camera, views: list[View]) -> np.ndarray:
         return crops(frame, camera, views, *self._shape)
 
-    def look(
-        self, frame: Frame, camera: Camera, views: list[View], mirror: bool = False
-    ) -> list[Sighting]:
-        """With `mirror`, each answer is the mean for the crop and its mirror image."""
+    def look(self, frame: Frame, camera: Camera, views: list[View]) -> list[Sighting]:
         if not views:
             return []
-        batch = self.crops(frame, camera, views)
-        (outputs,) = self.network.run(
-            np.concatenate([batch, batch[..., ::-1]]) if mirror else batch
-        )
-        if mirror:
-            outputs, mirrored = outputs[: len(views)], outputs[len(views) :]
-            start = self._classes_start
-            unmirrored = (
-                mirrored[:, :start] * _MIRRORED_SIGNS[:start],
-                mirrored[:, : start - 1 : -1],
-            )
-            outputs = (outputs + np.concatenate(unmirrored, axis=1)) / 2
-        return [self._decode(view, row) for view, row in zip(views, outputs.tolist())]
+        (outputs,) = self.network.run(self.crops(frame, camera, views))
+        return list(map(self._decode, views, outputs.tolist()))
+
+    def look_closely(self, frame: Frame, camera: Camera, views: list[View]) -> list[Sighting]:
+        """Each answer is the mean of four: two sizes of crop, and their mirror images.
+
+        Only for a model that tracks.
+        """
+        if not views:
+            return []
+        sized = [view._replace(side=view.side * zoom) for zoom in CLOSE_ZOOMS for view in views]
+        batch = self.crops(frame, camera, sized)
+        (outputs,) = self.network.run(np.concatenate([batch, batch[..., ::-1]]))
+        plain, mirrored = outputs.reshape(2, len(CLOSE_ZOOMS), len(views), -1)
+        start = self._classes_start
+        unmirrored = mirrored[..., :start] * _MIRRORED_SIGNS, mirrored[..., : start - 1 : -1]
+        means = (plain + np.concatenate(unmirrored, axis=2)) / 2
+        for rows, zoom in zip(means, CLOSE_ZOOMS):
+            rows[:, 6:8] *= zoom
+            rows[:, 8] += math.log(zoom)
+        return list(map(self._decode, views, means.mean(axis=0).tolist()))
 
     def settle(
         self,
