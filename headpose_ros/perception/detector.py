@@ -20,11 +20,12 @@ SMALLEST_LEVEL = 100
 # Levels larger than a tile are cut up, so that memory is bounded. Any face fits the overlap.
 TILE, TILE_OVERLAP = 1024, 128
 # Boxes less likely than this logit are not worth the pose network's opinion.
-LEAST_EVIDENCE = -1.0
+LEAST_EVIDENCE = -1.5
 # The context that a face needs around it.
 REGION_MARGIN = 16
+# Intersection over union.
+SAME_FACE_OVERLAP = 0.4
 _BACKGROUND = 128
-_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 # x0, y0, x1, y1 and the logit that it is a face.
 Detection = tuple[float, float, float, float, float]
@@ -111,12 +112,13 @@ class Detector:
         return [self.network.run(self._padded(tile))[0][0] for tile in tiles]
 
     def _decode(self, maps: np.ndarray, least_evidence: float) -> list[Detection]:
-        """A box for each peak of the score map."""
-        scores, boxes = maps[0], []
-        peaks = scores >= np.maximum(cv2.dilate(scores, _NEIGHBOURS), least_evidence)
-        for cell in peaks.ravel().nonzero()[0].tolist():
-            row, column = divmod(cell, scores.shape[1])
-            evidence, dx, dy, log_width, log_height = maps[:, row, column].tolist()
+        """Not only the map's peaks: a half-hidden face is often on the slope of its neighbour's."""
+        table, boxes = maps.reshape(5, -1), []
+        (cells,) = (table[0] > least_evidence).nonzero()
+        for cell, evidence, dx, dy, log_width, log_height in zip(
+            cells.tolist(), *table.take(cells, axis=1).tolist()
+        ):
+            row, column = divmod(cell, maps.shape[2])
             x, y = (column + dx + 0.5) * STRIDE - 0.5, (row + dy + 0.5) * STRIDE - 0.5
             half_x, half_y = math.exp(log_width) * STRIDE / 2, math.exp(log_height) * STRIDE / 2
             boxes.append((x - half_x, y - half_y, x + half_x, y + half_y, evidence))
@@ -179,5 +181,5 @@ def _suppress(boxes: list[Detection]) -> list[Detection]:
         return boxes
     sized = [(x0, y0, x1 - x0, y1 - y0) for x0, y0, x1, y1, _ in boxes]
     # OpenCV wants positive scores.
-    kept = cv2.dnn.NMSBoxes(sized, [box[4] + 100 for box in boxes], 0.0, 0.3)
+    kept = cv2.dnn.NMSBoxes(sized, [box[4] + 100 for box in boxes], 0.0, SAME_FACE_OVERLAP)
     return [boxes[index] for index in kept]

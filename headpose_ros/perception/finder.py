@@ -142,7 +142,9 @@ class Finder:
         views, floors = [view for view, _ in proposals], [need - SETTLING_GAIN for need in needs]
         sightings = pose.settle(frame, camera, views, mount, SETTLED, floors)
         if pose.tracks:
-            hopeful = [i for i, s in enumerate(sightings) if s.evidence > needs[i] - CLOSE_LOOK_GAIN]
+            hopeful = [
+                i for i, s in enumerate(sightings) if s.evidence > needs[i] - CLOSE_LOOK_GAIN
+            ]
             views = [pose.view_of(sightings[i].centre, sightings[i].roll, mount) for i in hopeful]
             for index, sighting in zip(hopeful, pose.look_closely(frame, camera, views)):
                 sightings[index] = sighting

@@ -176,5 +176,7 @@ class LwPosr(nn.Module):
 def _by_cell(convolution: nn.Module, features: Tensor) -> Tensor:
     """A 1x1 convolution as a row for each cell, which is how the encoders leave a map."""
     weight, bias = convolution.get_parameter("weight"), convolution.get_parameter("bias")
-    rows = features.permute(0, 2, 3, 1).reshape(-1, weight.shape[1])
-    return functional.linear(rows, weight.flatten(1), bias)
+    rows, kernel = (
+        part.permute(0, 2, 3, 1).reshape(-1, weight.shape[1]) for part in (features, weight)
+    )
+    return functional.linear(rows, kernel, bias)
