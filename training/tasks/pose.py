@@ -23,7 +23,7 @@ from training.models.lwposr import Prediction
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 
-UNPOSED_SHARE = 1 / 21
+UNPOSED_SHARE = 1 / 16
 BACKGROUND_SHARE = 1 / 8
 AVERTED_SHARE = MISPLACED_SHARE = 1 / 40
 # The log deviation that an output of zero stands for: about three degrees.
