@@ -23,7 +23,9 @@ SETTLED = 0.06
 _FUSION, _LONE_FUSION = (1.3, -2.25), (2.1, -0.6)
 # No look is taken that could hardly end in a head. These are the pose network's best logit for a
 # box that the detector doubts, and the most that settling and a close look add to one.
-BEST_EVIDENCE, SETTLING_GAIN, CLOSE_LOOK_GAIN = 4.5, 3.0, 2.0
+BEST_EVIDENCE, SETTLING_GAIN, CLOSE_LOOK_GAIN = 5.5, 5.0, 2.0
+# A video's routine searches come several times a second, so each can expect less of a doubt.
+ROUTINE_EVIDENCE = 4.5
 # A place that was no face is not checked again for this long, unless it looks more like one.
 REJECTION_SECONDS = 2.0
 REJECTION_MARGIN = 0.4
@@ -82,9 +84,8 @@ class Finder:
             if region is None:
                 return []
         weight, offset = _FUSION
-        least = min(
-            max((settings.least_evidence - offset - BEST_EVIDENCE) / weight, LEAST_EVIDENCE), 0.0
-        )
+        best = BEST_EVIDENCE if now is None and self.pose.tracks else ROUTINE_EVIDENCE
+        least = min(max((settings.least_evidence - offset - best) / weight, LEAST_EVIDENCE), 0.0)
         return self.detector.detect(shrunk, settings.rotation // 90, least, region)
 
     def find(

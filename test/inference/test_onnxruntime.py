@@ -10,6 +10,7 @@ from headpose_ros.inference.onnxruntime import CpuNetwork
 from headpose_ros.perception.detector import Detector
 from headpose_ros.perception.frame import as_frame
 from test.support.pictures import with_heads
+from training.evaluation.detection import overlaps
 
 
 def test_the_tracker_detects_in_8_bits_and_finds_the_same_boxes():
@@ -20,7 +21,11 @@ def test_the_tracker_detects_in_8_bits_and_finds_the_same_boxes():
         image = (with_heads((150, 200, 120), (480, 260, 60, 20)) * light).astype(np.uint8)
         shrunk = quick.shrunk(as_frame(image), 1 / 16)
         boxes, expected = (sorted(d.detect(shrunk, 0, 0.3)) for d in (quick, exact))
-        assert len(boxes) == 2 and np.array(boxes) == pytest.approx(np.array(expected), abs=3)
+        assert len(boxes) == len(expected) == 2
+        # Where two cells are nearly as sure, either one's box may be kept.
+        for box, other in zip(np.array(boxes), np.array(expected)):
+            assert overlaps(box[:4], other[None, :4]) > 0.75
+            assert box[4] == pytest.approx(other[4], abs=0.5)
 
 
 @pytest.mark.parametrize("fault", ["absent", "cut short", "wrong answers"])

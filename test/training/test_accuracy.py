@@ -1,5 +1,7 @@
 """The shipped models' figures, where the test sets are at hand."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -9,6 +11,7 @@ from test.support.paths import data
 from test.support.pictures import degrees_between, seen_through
 from training.data.pack import Pack
 from training.evaluation import detection, pose
+from training.evaluation.hardships import HARDSHIPS
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +37,14 @@ def test_aflw2000(aflw2000):
         np.mean([abs(head.angles[0]) >= 70 and head.attention.endswith("_90") for head in profiles])
         > 0.95
     )
+
+
+@pytest.mark.parametrize("hardship", HARDSHIPS)
+def test_hard_faces_are_found_on_default_settings(hardship, tracker):
+    pack, random = Pack(data("data/faces-train-1.zip")), np.random.default_rng(0)
+    faces = itertools.islice(pose.labelled_faces(pack, pack.labels.split("val")), 0, None, 3)
+    results = pose.run(tracker, (HARDSHIPS[hardship](face, random) for face in faces))
+    assert len(results.found) > 250 and results.found.mean() > 0.95
 
 
 def test_a_view_35_degrees_off_axis_in_a_100_degree_lens(aflw2000, tracker):

@@ -34,30 +34,39 @@ def judge(boxes: list[np.ndarray], truth: np.ndarray, wanted: np.ndarray) -> lis
     return verdicts
 
 
+def _judged(
+    tracker: HeadTracker, image: np.ndarray, truth: np.ndarray, wanted: np.ndarray
+) -> list[tuple[float, bool]]:
+    """Each head's confidence, and whether it is a hit."""
+    heads = sorted(tracker.estimate(image), key=lambda head: -head.confidence)
+    verdicts = judge([np.array(head.box) for head in heads], truth, wanted)
+    return [(head.confidence, hit) for head, hit in zip(heads, verdicts) if hit is not None]
+
+
 def figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, float]:
     """Faces under `min_face_size` of a photo's long side are ignored. Shares are in percent."""
     default, face_size = tracker.settings.min_confidence, tracker.settings.min_face_size
-    tracker.configure(min_confidence=LEAST_CONFIDENCE)
-    scored, faces, photos, spoiled = [], 0, 0, 0
+    scored, reported, faces = [], [], 0
     for image, rows in pack.photos(None, 3, labels):
         table = rows.numbers(*BOX, "ignore")
         table = table[~np.isnan(table[:, 0])]
         smallest = face_size * max(image.shape)
-        tracker.configure(min_face_size=min(smallest / image.shape[1], 1.0))
-        tall = table[:, 3] - table[:, 1] >= smallest
-        wanted = tall & (table[:, 4] != 1)
-        heads = sorted(tracker.estimate(image), key=lambda head: -head.confidence)
-        verdicts = judge([np.array(head.box) for head in heads], table[:, :4], wanted)
-        judged = [(head.confidence, hit) for head, hit in zip(heads, verdicts) if hit is not None]
-        scored += judged
-        faces, photos = faces + int(wanted.sum()), photos + 1
-        spoiled += any(confidence > default and not hit for confidence, hit in judged)
-    tracker.configure(min_confidence=default, min_face_size=face_size)
+        wanted = (table[:, 3] - table[:, 1] >= smallest) & (table[:, 4] != 1)
+        faces += int(wanted.sum())
+        tracker.configure(
+            min_face_size=min(smallest / image.shape[1], 1.0), min_confidence=LEAST_CONFIDENCE
+        )
+        scored += _judged(tracker, image, table[:, :4], wanted)
+        # A lower confidence also searches further, so the default needs a run of its own.
+        tracker.configure(min_confidence=default)
+        reported.append([hit for _, hit in _judged(tracker, image, table[:, :4], wanted)])
+    tracker.configure(min_face_size=face_size)
 
-    confidence, hit = np.array(sorted(scored, reverse=True), float).reshape(-1, 2).T
-    false_so_far, reported = np.cumsum(1 - hit), confidence > default
-    summary: dict[str, float] = {"photos": photos, "faces": faces}
+    _, hit = np.array(sorted(scored, reverse=True), float).reshape(-1, 2).T
+    summary: dict[str, float] = {"photos": len(reported), "faces": faces}
     if faces:
-        summary["recall at 0.1"] = 100 * hit[false_so_far <= 0.1 * photos].sum() / faces
-        summary["recall"] = 100 * hit[reported].sum() / faces
-    return summary | {"false hits": int((1 - hit[reported]).sum()), "in photos": spoiled}
+        allowed = np.cumsum(1 - hit) <= 0.1 * len(reported)
+        summary["recall at 0.1"] = 100 * hit[allowed].sum() / faces
+        summary["recall"] = 100 * sum(map(sum, reported)) / faces
+    false_hits = [hits.count(False) for hits in reported]
+    return summary | {"false hits": sum(false_hits), "in photos": sum(map(bool, false_hits))}
