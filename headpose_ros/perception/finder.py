@@ -23,7 +23,7 @@ SETTLED = 0.06
 _FUSION, _LONE_FUSION = (1.3, -2.25), (2.1, -0.6)
 # No look is taken that could hardly end in a head. These are the pose network's best logit for a
 # box that the detector doubts, and the most that settling and a close look add to one.
-BEST_EVIDENCE, SETTLING_GAIN, CLOSE_LOOK_GAIN = 5.5, 5.0, 2.0
+BEST_EVIDENCE, SETTLING_GAIN, CLOSE_LOOK_GAIN = 5.25, 5.0, 2.0
 # A video's routine searches come several times a second, so each can expect less of a doubt.
 ROUTINE_EVIDENCE = 4.5
 # A place that was no face is not checked again for this long, unless it looks more like one.
@@ -118,15 +118,18 @@ class Finder:
         proposals.sort(key=lambda proposal: (proposal[1] < 0, -proposal[0].side))
         del proposals[max(settings.max_faces - len(known), 0) + SPARE_BOXES :]
 
-        found = []
-        for (view, evidence), sighting in zip(
-            proposals, self._checked(frame, camera, settings, proposals)
-        ):
-            if sighting.evidence > settings.least_evidence and is_visible(sighting, camera):
-                found.append(sighting)
-            elif now is not None and evidence < 0:
-                self._rejections.append(_Rejection(view, evidence, now + REJECTION_SECONDS))
-        return distinct(found, known)
+        found = {
+            index: sighting
+            for index, sighting in self._checked(frame, camera, settings, proposals).items()
+            if sighting.evidence > settings.least_evidence and is_visible(sighting, camera)
+        }
+        if now is not None:
+            self._rejections += [
+                _Rejection(view, evidence, now + REJECTION_SECONDS)
+                for index, (view, evidence) in enumerate(proposals)
+                if evidence < 0 and index not in found
+            ]
+        return distinct(list(found.values()), known)
 
     def _checked(
         self,
@@ -134,24 +137,27 @@ class Finder:
         camera: Camera,
         settings: TrackerSettings,
         proposals: list[tuple[View, float]],
-    ) -> list[Sighting]:
-        """Each settled, and if it has a chance, looked at closely."""
+    ) -> dict[int, Sighting]:
+        """The proposals that have a chance, by their index: settled, then looked at closely."""
         pose, mount = self.pose, settings.mount
         weight, offset = _FUSION if pose.tracks else _LONE_FUSION
         priors = [weight * evidence + offset for _, evidence in proposals]
-        needs = [settings.least_evidence - prior for prior in priors]
-        views, floors = [view for view, _ in proposals], [need - SETTLING_GAIN for need in needs]
+        floors = [settings.least_evidence - prior - SETTLING_GAIN for prior in priors]
+        views = [view for view, _ in proposals]
         sightings = pose.settle(frame, camera, views, mount, SETTLED, floors)
-        if pose.tracks:
-            hopeful = [
-                i for i, s in enumerate(sightings) if s.evidence > needs[i] - CLOSE_LOOK_GAIN
-            ]
-            views = [pose.view_of(sightings[i].centre, sightings[i].roll, mount) for i in hopeful]
-            for index, sighting in zip(hopeful, pose.look_closely(frame, camera, views)):
-                sightings[index] = sighting
         for prior, sighting in zip(priors, sightings):
             sighting.evidence += prior
-        return sightings
+        if not pose.tracks:
+            return dict(enumerate(sightings))
+
+        # Two boxes often settle on one head, and a close look is dear.
+        least = settings.least_evidence - CLOSE_LOOK_GAIN
+        hopeful = distinct([sighting for sighting in sightings if sighting.evidence > least], [])
+        views = [pose.view_of(sighting.centre, sighting.roll, mount) for sighting in hopeful]
+        close = dict(zip(map(sightings.index, hopeful), pose.look_closely(frame, camera, views)))
+        for index, sighting in close.items():
+            sighting.evidence += priors[index]
+        return close
 
 
 def _covers(sighting: Sighting, direction: Vector) -> bool:

@@ -65,8 +65,16 @@ def test_a_crop_that_is_20_percent_off_settles_to_the_same_pose(tracker):
     ):
         middle = centre + half * np.array([dx, dy])
         view = aim_at_box([*(middle - half * zoom), *(middle + half * zoom)], 1.0, camera, IDENTITY)
-        (sighting,) = tracker.finder._checked(frame, camera, tracker.settings, [(view, 0.0)])
+        sighting = tracker.finder._checked(frame, camera, tracker.settings, [(view, 0.0)])[0]
         assert degrees_between(sighting.orientation, head.orientation) < 2
+
+
+def test_two_boxes_on_one_head_get_one_close_look(tracker):
+    frame, camera = as_frame(portrait.load()), Camera.from_fov(512, 512)
+    (head,) = tracker.estimate(frame)
+    view = aim_at_box(list(head.box), 1.0, camera, IDENTITY)
+    proposals = [(view._replace(side=1.2 * view.side), -1.0), (view, 2.0)]
+    assert list(tracker.finder._checked(frame, camera, tracker.settings, proposals)) == [1]
 
 
 def test_a_mirror_swaps_left_and_right(tracker):
