@@ -15,13 +15,14 @@ import cv2
 import numpy as np
 
 from benchmarks.peers import OPNET_FILE, mediapipe_mesh, yunet_at_320
-from headpose_ros import HeadTracker, portrait
-from headpose_ros.allocator import keep_large_buffers
-from headpose_ros.drawing import fitted
-from headpose_ros.messages.inputs import frame_from_message
-from headpose_ros.offline.videos import Video
-from training.datasets.opnet import SIZE as OPNET_SIZE
-from training.datasets.opnet import OpNet
+from headpose_ros import HeadTracker
+from headpose_ros.drawing.annotation import fitted
+from headpose_ros.sources.image_messages import frame_from_message
+from headpose_ros.sources.videos import Video
+from headpose_ros.support import portrait
+from headpose_ros.support.allocator import keep_large_buffers
+from training.readers.opnet import SIZE as OPNET_SIZE
+from training.readers.opnet import OpNet
 
 RATE, SIZE = 30, (640, 480)
 ROUNDS, LEAST_IN_A_TURN = 9, 25

@@ -12,9 +12,9 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from benchmarks.rig import NODE, Rig, rig_around
-from headpose_ros import portrait
-from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.ros.images import image_message
+from headpose_ros.support import portrait
+from headpose_ros.support.allocator import keep_large_buffers
 
 SIZES = ((640, 480), (1280, 720), (1920, 1080))
 RATE, IDLE_SECONDS = 30, 3.0

@@ -9,9 +9,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from headpose_ros.detection.detector import Detection, make_detector
+from headpose_ros.imaging.frame import as_frame
 from headpose_ros.inference.onnxruntime import CpuNetwork
-from headpose_ros.perception.detector import Detection, make_detector
-from headpose_ros.perception.frame import as_frame
 
 OPNET_FILE, YUNET_FILE = "opnet-0.4-small-int8.onnx", "yunet_s_dynamic.onnx"
 

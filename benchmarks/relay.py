@@ -7,8 +7,8 @@ from geometry_msgs.msg import Pose, PoseArray
 from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import Image
 
-from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.ros.subscription import DEPTH
+from headpose_ros.support.allocator import keep_large_buffers
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from headpose_ros.cli.demo import stay_on_this_machine
-from headpose_ros.messages.inputs import seconds_of
+from headpose_ros.sources.image_messages import seconds_of
 
 NODE = ("headpose_ros", "node", "--ros-args", "--log-level", "fatal")
 

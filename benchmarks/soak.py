@@ -16,9 +16,9 @@ from std_msgs.msg import Header
 
 from benchmarks.latency import swaying
 from benchmarks.rig import NODE, Rig, rig_around
-from headpose_ros import portrait
-from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.ros.images import image_message
+from headpose_ros.support import portrait
+from headpose_ros.support.allocator import keep_large_buffers
 
 RESTARTS, DAMAGED_SHARE, SCENE_FRAMES = 20, 0.01, 60
 SIZES = ((320, 240), (400, 224))

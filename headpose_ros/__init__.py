@@ -4,14 +4,14 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
+from headpose_ros.attention.targets import Rectangle, Sphere
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.perception.camera import Camera
-from headpose_ros.perception.head import Head
-from headpose_ros.perception.rotations import Transform
-from headpose_ros.perception.targets import Rectangle, Sphere
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.rotations import Transform
+from headpose_ros.tracking.head import Head
 
 if TYPE_CHECKING:
-    from headpose_ros.perception.tracker import HeadTracker
+    from headpose_ros.tracking.tracker import HeadTracker
 
 __all__ = ["Camera", "Head", "HeadPoseError", "HeadTracker", "Rectangle", "Sphere", "Transform"]
 
@@ -22,5 +22,5 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 def __getattr__(name: str) -> Any:
     """The tracker is imported late, so that `headpose doctor` runs where OpenCV does not."""
     if name == "HeadTracker":
-        return importlib.import_module("headpose_ros.perception.tracker").HeadTracker
+        return importlib.import_module("headpose_ros.tracking.tracker").HeadTracker
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,8 +2,8 @@
 
 import json
 
-from headpose_ros.declarations import declarations
-from headpose_ros.settings import NodeSettings, TrackerSettings
+from headpose_ros.settings.declarations import declarations
+from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
 
 INTRODUCTION = """<!-- Made by scripts/parameter_page.py. Edit headpose_ros/settings.py instead. -->
 # Parameters

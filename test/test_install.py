@@ -9,7 +9,7 @@ from test.support.paths import ROOT
 
 USE = """
 import sys; sys.path.insert(0, "site")
-import headpose_ros, headpose_ros.portrait
+import headpose_ros
 print(headpose_ros.HeadTracker(backend="cpu").pose.network.model.path)
 print({"torch", "rclpy", "scipy"} & sys.modules.keys() or "light")
 print(__import__("os").environ["ORT_DISABLE_TELEMETRY"])

@@ -11,7 +11,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.files import atomic_path
+from headpose_ros.support.files import atomic_path
 from training.settings import Settings, settings_from_dict
 
 FORMAT_VERSION = 1

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from headpose_ros.files import atomic_path
+from headpose_ros.support.files import atomic_path
 
 _AXES = ("step", "samples", "minutes")
 

@@ -16,9 +16,8 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
-from headpose_ros import portrait
+from headpose_ros.attention.classes import CLASSES
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.files import atomic_path
 from headpose_ros.inference.check import Deviation, check
 from headpose_ros.inference.model import (
     FORMAT_VERSION,
@@ -28,7 +27,8 @@ from headpose_ros.inference.model import (
     encode_reference,
 )
 from headpose_ros.inference.onnxruntime import CpuNetwork
-from headpose_ros.perception.attention import CLASSES
+from headpose_ros.support import portrait
+from headpose_ros.support.files import atomic_path
 from training.angles import turns_from_angles
 from training.checkpoint import Checkpoint
 from training.models.lwposr import TRACKING_OUTPUTS, Prediction

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
-from headpose_ros.declarations import Declaration, check_names
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.settings.declarations import Declaration, check_names
 from training.settings import Settings
 
 _RULES: dict[str, dict[str, Any]] = {

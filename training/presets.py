@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from headpose_ros.perception.framing import Framing
+from headpose_ros.detection.framing import Framing
 from training.models.lwposr import LwPosrSettings
 from training.settings import Recipe, Settings
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from headpose_ros.perception.framing import Framing
+from headpose_ros.detection.framing import Framing
 from training.models.classifier import ClassifierSettings
 from training.models.detector import DetectorSettings
 from training.models.lwposr import LwPosrSettings

@@ -9,9 +9,9 @@ import click
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.offline.analysis import Analysis, Outputs
-from headpose_ros.offline.inputs import find_recordings
-from headpose_ros.parameter_file import read_parameter_file, settings_from_values
-from headpose_ros.settings import NodeSettings
+from headpose_ros.settings.parameter_file import read_parameter_file, settings_from_values
+from headpose_ros.settings.parameters import NodeSettings
+from headpose_ros.sources.folders import find_recordings
 
 # A photo has no frame rate to keep up with, so it is searched for far smaller faces.
 PHOTO_FACE_SIZE = 1 / 96

@@ -12,8 +12,9 @@ import click
 import cv2
 import numpy as np
 
-from headpose_ros import HeadPoseError, HeadTracker, portrait
+from headpose_ros import HeadPoseError, HeadTracker
 from headpose_ros.cli.reporting import show_log
+from headpose_ros.support import portrait
 
 FACE_COUNTS = (1, 4, 16)
 RATE, CYCLE, WARM_UP = 30, 60, 10

@@ -13,12 +13,12 @@ import click
 import cv2
 import numpy as np
 
-from headpose_ros import portrait
-from headpose_ros.capture import Capture
 from headpose_ros.cli.reporting import needing_ros
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.offline.videos import video_writer
-from headpose_ros.perception.head import user_angles
+from headpose_ros.sources.capture import Capture
+from headpose_ros.sources.videos import video_writer
+from headpose_ros.support import portrait
+from headpose_ros.tracking.head import user_angles
 
 RATE, CLIP_SECONDS, LIVE_SECONDS = 20, 4, 10.0
 LONGEST_SIDE = 1280

@@ -99,7 +99,7 @@ def _libraries() -> Iterator[Finding]:
 def _opencv() -> Finding:
     import cv2
 
-    from headpose_ros.capture import has_gstreamer
+    from headpose_ros.sources.capture import has_gstreamer
 
     if has_gstreamer():
         return Finding(OK, "OpenCV", f"{cv2.__version__}, with GStreamer")

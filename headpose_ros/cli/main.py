@@ -30,6 +30,6 @@ def main(context: click.Context) -> None:
     """Where people's heads are and where they face."""
     # The doctor must run where OpenCV does not import.
     if context.invoked_subcommand != "doctor":
-        from headpose_ros.logs import quieten_opencv
+        from headpose_ros.support.logs import quieten_opencv
 
         quieten_opencv()

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from headpose_ros.perception.head import Head
-from headpose_ros.perception.rotations import Transform
-from headpose_ros.settings import TrackerSettings
+from headpose_ros.geometry.rotations import Transform
+from headpose_ros.settings.parameters import TrackerSettings
+from headpose_ros.tracking.head import Head
 
 # Makes a blank message of a type such as "geometry_msgs/Pose".
 New = Callable[[str], Any]

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from headpose_ros.attention.targets import NONE
+from headpose_ros.geometry import rotations
+from headpose_ros.geometry.rotations import ZERO, Quaternion
 from headpose_ros.messages.markers import Markers
 from headpose_ros.messages.result import (
     HEAD_SIZE,
@@ -15,9 +18,6 @@ from headpose_ros.messages.result import (
     set_xyz,
     set_xyzw,
 )
-from headpose_ros.perception import rotations
-from headpose_ros.perception.rotations import ZERO, Quaternion
-from headpose_ros.perception.targets import NONE
 
 # An optical frame (z forward, x right) in a body frame (x forward, z up), and the reverse.
 OPTICAL_IN_BODY: Quaternion = (-0.5, 0.5, -0.5, 0.5)

@@ -9,21 +9,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.files import atomic_path
-from headpose_ros.offline.bag_storage import BAG_SUFFIXES
-from headpose_ros.offline.bags import Bag
-from headpose_ros.offline.photos import Photo, read_photo
+from headpose_ros.geometry.calibration import is_rectified
+from headpose_ros.geometry.camera import Camera
 from headpose_ros.offline.pool import Pool
-from headpose_ros.offline.recording import Recording
 from headpose_ros.offline.report import report_page
 from headpose_ros.offline.rows import Row, Writer
 from headpose_ros.offline.summary import Summary
 from headpose_ros.offline.tables import csv_writer, jsonl_writer
-from headpose_ros.offline.videos import check_video_name, video_writer
 from headpose_ros.offline.worker import Job, ready_tracker
-from headpose_ros.perception.calibration import is_rectified
-from headpose_ros.perception.camera import Camera
-from headpose_ros.settings import NodeSettings, TrackerSettings
+from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
+from headpose_ros.sources.bag_storage import BAG_SUFFIXES
+from headpose_ros.sources.bags import Bag
+from headpose_ros.sources.photos import Photo, read_photo
+from headpose_ros.sources.recording import Recording
+from headpose_ros.sources.videos import check_video_name, video_writer
+from headpose_ros.support.files import atomic_path
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from headpose_ros.messages.names import Names
 from headpose_ros.messages.result import Result
 from headpose_ros.messages.topics import output_topics
 from headpose_ros.offline.rows import Row, Writer
-from headpose_ros.settings import TrackerSettings
+from headpose_ros.settings.parameters import TrackerSettings
 
 _BLANKS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
 SECOND = 10**9

@@ -16,10 +16,10 @@ from typing import Any
 import cv2
 from tqdm import tqdm
 
-from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.logs import quieten_opencv
 from headpose_ros.offline.worker import Job, run_job
+from headpose_ros.support.allocator import keep_large_buffers
+from headpose_ros.support.logs import quieten_opencv
 
 # Starting a process costs about as much as this many frames.
 FEWEST_FRAMES_TO_SHARE = 40

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import NamedTuple, Protocol
 
-from headpose_ros.perception.head import Head
+from headpose_ros.tracking.head import Head
 
 
 class Row(NamedTuple):

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from headpose_ros.files import atomic_path
 from headpose_ros.offline.rows import Row, Writer
+from headpose_ros.support.files import atomic_path
 
 # A spreadsheet runs a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

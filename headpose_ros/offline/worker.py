@@ -11,15 +11,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from headpose_ros.drawing import annotated, fitted
+from headpose_ros.drawing.annotation import annotated, fitted
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.offline.photos import Photo
-from headpose_ros.offline.recording import Recording, Report
+from headpose_ros.geometry.camera import Camera
 from headpose_ros.offline.rows import Row
-from headpose_ros.offline.videos import video_writer
-from headpose_ros.perception.camera import Camera
-from headpose_ros.perception.tracker import HeadTracker
-from headpose_ros.settings import TrackerSettings, values_of
+from headpose_ros.settings.parameters import TrackerSettings, values_of
+from headpose_ros.sources.photos import Photo
+from headpose_ros.sources.recording import Recording, Report
+from headpose_ros.sources.videos import video_writer
+from headpose_ros.tracking.tracker import HeadTracker
 
 SLIDE_SIZE = (1280, 720)
 

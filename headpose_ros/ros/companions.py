@@ -8,11 +8,11 @@ from typing import Any
 from rclpy.node import Node
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.messages.inputs import IMAGE, RecentDepth
-from headpose_ros.perception.calibration import camera_from_info, camera_info_topic, is_rectified
-from headpose_ros.perception.camera import Camera
+from headpose_ros.geometry.calibration import camera_from_info, camera_info_topic, is_rectified
+from headpose_ros.geometry.camera import Camera
 from headpose_ros.ros.subscription import MatchedSubscription
-from headpose_ros.settings import NodeSettings
+from headpose_ros.settings.parameters import NodeSettings
+from headpose_ros.sources.image_messages import IMAGE, RecentDepth
 
 
 class Companions:

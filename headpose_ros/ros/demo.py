@@ -20,7 +20,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.perception.encodings import frame_from_image
+from headpose_ros.imaging.encodings import frame_from_image
 from headpose_ros.ros.images import image_message
 
 START_SECONDS, ANSWER_SECONDS, ATTEMPTS = 60.0, 0.2, 12

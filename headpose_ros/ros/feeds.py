@@ -10,12 +10,12 @@ from typing import Any, Protocol
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from headpose_ros.capture import Capture
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.messages.inputs import COMPRESSED_IMAGE, IMAGE, frame_from_message
-from headpose_ros.perception.frame import Frame
+from headpose_ros.imaging.frame import Frame
 from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.subscription import MatchedSubscription
+from headpose_ros.sources.capture import Capture
+from headpose_ros.sources.image_messages import COMPRESSED_IMAGE, IMAGE, frame_from_message
 
 # Takes a frame's header, and a function that gives the frame or says why it cannot.
 OnFrame = Callable[[Header, Callable[[], Frame]], None]

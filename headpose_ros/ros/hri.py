@@ -9,12 +9,12 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
-from headpose_ros.drawing import fitted
+from headpose_ros.drawing.annotation import fitted
+from headpose_ros.imaging.frame import Frame
 from headpose_ros.messages.result import Result
-from headpose_ros.perception.frame import Frame
-from headpose_ros.perception.placement import Box
 from headpose_ros.ros.images import image_message
 from headpose_ros.ros.types import message_class, new
+from headpose_ros.tracking.placement import Box
 
 HRI_TYPE, _REGION_TYPE = "hri_msgs/IdsList", "hri_msgs/NormalizedRegionOfInterest2D"
 FACES = "/humans/faces"

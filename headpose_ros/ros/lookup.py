@@ -8,7 +8,7 @@ from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from headpose_ros.perception.rotations import Transform
+from headpose_ros.geometry.rotations import Transform
 
 
 class TfLookup:

@@ -14,9 +14,9 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.ros.node import HeadPoseNode
+from headpose_ros.support.allocator import keep_large_buffers
 
 
 class _RosLog(logging.Handler):

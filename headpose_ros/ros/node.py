@@ -12,12 +12,12 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.parameter_file import NODE_NAME
 from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.feeds import Feed, SourceFeed, TopicFeed
 from headpose_ros.ros.lookup import TfLookup
 from headpose_ros.ros.parameters import Parameters
 from headpose_ros.ros.pipeline import Pipeline
+from headpose_ros.settings.parameter_file import NODE_NAME
 
 TICKS_A_SECOND = 4
 

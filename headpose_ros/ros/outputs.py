@@ -5,11 +5,11 @@ from __future__ import annotations
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
-from headpose_ros.drawing import annotated
+from headpose_ros.drawing.annotation import annotated
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.imaging.frame import Frame
 from headpose_ros.messages.result import Result
 from headpose_ros.messages.topics import TF, output_topics
-from headpose_ros.perception.camera import Camera
-from headpose_ros.perception.frame import Frame
 from headpose_ros.ros.hri import HRI_TYPE, HriOutputs
 from headpose_ros.ros.images import image_message
 from headpose_ros.ros.types import message_class, new

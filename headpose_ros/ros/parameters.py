@@ -15,10 +15,10 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from headpose_ros.declarations import Declaration, declarations
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.parameter_file import is_own_parameter, settings_from_values
-from headpose_ros.settings import NodeSettings, TrackerSettings, check_live, values_of
+from headpose_ros.settings.declarations import Declaration, declarations
+from headpose_ros.settings.parameter_file import is_own_parameter, settings_from_values
+from headpose_ros.settings.parameters import NodeSettings, TrackerSettings, check_live, values_of
 
 
 def _descriptor(declaration: Declaration) -> ParameterDescriptor:

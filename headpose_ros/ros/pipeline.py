@@ -10,19 +10,19 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.messages.inputs import seconds_of
+from headpose_ros.geometry.rotations import Transform
+from headpose_ros.imaging.frame import Frame
 from headpose_ros.messages.names import Names
 from headpose_ros.messages.result import Result
-from headpose_ros.perception.frame import Frame
-from headpose_ros.perception.head import Head
-from headpose_ros.perception.rotations import Transform
-from headpose_ros.perception.tracker import HeadTracker
 from headpose_ros.ros.companions import Companions
 from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.lookup import TfLookup
 from headpose_ros.ros.outputs import Outputs
 from headpose_ros.ros.parameters import Parameters
-from headpose_ros.settings import values_of
+from headpose_ros.settings.parameters import values_of
+from headpose_ros.sources.image_messages import seconds_of
+from headpose_ros.tracking.head import Head
+from headpose_ros.tracking.tracker import HeadTracker
 
 # A head that was seen longer ago than this, in seconds, is no longer the primary one.
 FRESH_SECONDS = 1.0

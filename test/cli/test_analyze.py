@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from rosbags.highlevel import AnyReader
 
 from headpose_ros.cli.main import main
-from headpose_ros.offline.videos import Video
+from headpose_ros.sources.videos import Video
 from test.support.bags import START, write_bag
 from test.support.paths import finish, run, start
 from test.support.pictures import with_heads, write_clip

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from headpose_ros.capture import has_gstreamer
+from headpose_ros.sources.capture import has_gstreamer
 from test.support.paths import run
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from headpose_ros import HeadTracker
+from headpose_ros.detection.detector import Detector
+from headpose_ros.imaging.frame import as_frame
 from headpose_ros.inference.check import check
 from headpose_ros.inference.model import INT8_KEY, bundled_model
 from headpose_ros.inference.onnxruntime import CpuNetwork
-from headpose_ros.perception.detector import Detector
-from headpose_ros.perception.frame import as_frame
 from test.support.pictures import with_heads
 from training.evaluation.detection import overlaps
 

@@ -6,7 +6,7 @@ from headpose_ros import Rectangle, Sphere
 from headpose_ros.messages.result import Result
 from headpose_ros.messages.topics import output_topics
 from headpose_ros.offline.bag_writer import Types
-from headpose_ros.settings import TrackerSettings
+from headpose_ros.settings.parameters import TrackerSettings
 from test.support.pictures import FRONTAL, with_heads
 
 

@@ -16,9 +16,9 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from headpose_ros import Transform
-from headpose_ros.declarations import declarations
 from headpose_ros.ros.lookup import TfLookup
-from headpose_ros.settings import NodeSettings, TrackerSettings
+from headpose_ros.settings.declarations import declarations
+from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
 from test.support.pictures import with_heads
 from test.support.ros import image
 

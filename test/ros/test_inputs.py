@@ -9,8 +9,8 @@ import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
-from headpose_ros import capture
 from headpose_ros.ros import feeds
+from headpose_ros.sources import capture
 from test.support.paths import data
 from test.support.pictures import clip, with_heads, write_clip
 from test.support.ros import BEST_EFFORT, image, xyz
@@ -157,7 +157,7 @@ def test_the_turning_clip_is_answered_frame_for_frame(probe, poses):
 
 
 def test_real_cameras_messages(probe):
-    from headpose_ros.offline.bag_storage import BagStorage
+    from headpose_ros.sources.bag_storage import BagStorage
 
     camera, attention = (
         probe.camera("c/compressed", "sensor_msgs/CompressedImage"),

@@ -7,7 +7,7 @@ import os
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from headpose_ros.perception.encodings import frame_from_image
+from headpose_ros.imaging.encodings import frame_from_image
 from headpose_ros.ros import outputs
 from headpose_ros.ros.types import message_class
 from test.support.pictures import degrees_between, with_heads

@@ -10,7 +10,7 @@ import signal
 
 import yaml
 
-from headpose_ros.offline.videos import Video
+from headpose_ros.sources.videos import Video
 from test.support.paths import ROOT, finish, run, start
 from test.support.pictures import write_clip
 
@@ -107,7 +107,7 @@ def test_the_launch_file_passes_on_only_what_was_set(monkeypatch):
     pytest.importorskip("launch_ros", reason="launch_ros comes only with a ROS install")
     from launch import LaunchContext
 
-    from headpose_ros.parameter_file import settings_from_values
+    from headpose_ros.settings.parameter_file import settings_from_values
 
     spec = importlib.util.spec_from_file_location(
         "headpose_launch", ROOT / "launch/headpose.launch.py"

@@ -5,8 +5,8 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from headpose_ros import portrait
 from headpose_ros.offline.bag_writer import Types
+from headpose_ros.support import portrait
 
 START, PERIOD, FOCAL = 1_700_000_000_123_456_789, 50_000_000, 900.0
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from test.support.pictures import with_heads
-from training.data.labels import BOX
-from training.data.pack import write_pack
+from training.packs.labels import BOX
+from training.packs.pack import write_pack
 
 
 def _encoded(image):

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from headpose_ros import portrait
-from headpose_ros.offline.videos import Video, video_writer
+from headpose_ros.sources.videos import Video, video_writer
+from headpose_ros.support import portrait
 from test.support.paths import data
 
 FRONTAL = Rotation.from_quat([0.5, 0.5, -0.5, 0.5])

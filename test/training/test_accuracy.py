@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 from headpose_ros import Camera, HeadTracker
 from test.support.paths import data
 from test.support.pictures import degrees_between, seen_through
-from training.data.pack import Pack
 from training.evaluation import detection, pose
 from training.evaluation.hardships import HARDSHIPS
+from training.packs.pack import Pack
 
 
 @pytest.fixture(scope="module")

@@ -5,17 +5,17 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from headpose_ros.perception.attention import CLASSES
-from headpose_ros.perception.detector import Detector
-from headpose_ros.perception.framing import Framing
+from headpose_ros.attention.classes import CLASSES
+from headpose_ros.detection.detector import Detector
+from headpose_ros.detection.framing import Framing
 from training.angles import angles_from_turns, turns_from_6d, turns_from_angles
-from training.data.labels import BOX
-from training.data.lottery import Lottery
-from training.data.pack import Pack, write_pack
-from training.data.patches import Faces, Patches
-from training.data.scenes import Scenes
-from training.data.warp import Warp, crop_axis
-from training.datasets.common import encoded
+from training.packs.labels import BOX
+from training.packs.lottery import Lottery
+from training.packs.pack import Pack, write_pack
+from training.packs.patches import Faces, Patches
+from training.packs.scenes import Scenes
+from training.packs.warp import Warp, crop_axis
+from training.readers.common import encoded
 from training.tasks.detector import cell_targets
 from training.tasks.pose import class_targets
 

@@ -3,8 +3,8 @@ import zipfile
 import pytest
 
 from headpose_ros import HeadPoseError
-from training.data.labels import ANGLES, parse_labels
-from training.data.pack import Pack
+from training.packs.labels import ANGLES, parse_labels
+from training.packs.pack import Pack
 
 CLEAN = "file,yaw,pitch,roll,split\na.jpg,1.5,-2,3,train\nb/c.jpg,10.25,0,0,val\n"
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import torch
 
-from headpose_ros import HeadPoseError, HeadTracker, portrait
+from headpose_ros import HeadPoseError, HeadTracker
+from headpose_ros.support import portrait
 from test.support.paths import ROOT, finish, run, start
 from test.support.pictures import with_heads
 from test.support.rtx import engine_size

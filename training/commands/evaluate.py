@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 
 from headpose_ros import HeadPoseError, HeadTracker
-from headpose_ros.files import atomic_path
+from headpose_ros.support.files import atomic_path
 from training.commands.models import models_by_role
 from training.commands.options import SeveralValues, data_option, models_argument
-from training.data.labels import SPLITS, Labels
-from training.data.pack import Pack
 from training.evaluation import classes, detection, pose
 from training.evaluation.hardships import HARDSHIPS
+from training.packs.labels import SPLITS, Labels
+from training.packs.pack import Pack
 
 Table = dict[str, dict[str, float]]
 

@@ -8,20 +8,20 @@ from pathlib import Path
 import click
 
 from headpose_ros import HeadPoseError, HeadTracker
+from headpose_ros.detection.detector import make_detector
 from headpose_ros.inference.onnxruntime import CpuNetwork
-from headpose_ros.perception.detector import make_detector
 from training.commands.models import models_by_role
 from training.commands.options import EXISTING
-from training.data.pack import Pack, Photo, write_pack
-from training.datasets.biwi import read_biwi
-from training.datasets.boxes import read_empty, read_voc
-from training.datasets.folders import read_folders
-from training.datasets.mtfl import read_mtfl
-from training.datasets.opnet import OpNet
-from training.datasets.own import label_recordings
-from training.datasets.taught import mended_scenes, posed_faces
-from training.datasets.three_hundred_w_lp import read_300w_lp, read_aflw2000
-from training.datasets.wider import read_wider
+from training.packs.pack import Pack, Photo, write_pack
+from training.readers.biwi import read_biwi
+from training.readers.boxes import read_empty, read_voc
+from training.readers.folders import read_folders
+from training.readers.mtfl import read_mtfl
+from training.readers.opnet import OpNet
+from training.readers.own import label_recordings
+from training.readers.taught import mended_scenes, posed_faces
+from training.readers.three_hundred_w_lp import read_300w_lp, read_aflw2000
+from training.readers.wider import read_wider
 
 READERS = {
     "300w-lp": read_300w_lp,

@@ -14,15 +14,15 @@ import cv2
 import torch
 from torch import distributed
 
-from headpose_ros.allocator import keep_large_buffers
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.support.allocator import keep_large_buffers
 from training.checkpoint import FILE_NAME, Checkpoint
 from training.commands.options import EXISTING, SeveralValues, data_option
-from training.data.pack import LABELS, write_pack
-from training.datasets.folders import read_folders
 from training.models.classifier import LWPOSR
 from training.overrides import overridden
+from training.packs.pack import LABELS, write_pack
 from training.presets import PRESETS
+from training.readers.folders import read_folders
 from training.settings import Settings
 from training.tasks import Inputs, make_task
 from training.tasks.classifier import classes_in

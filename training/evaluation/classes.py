@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from headpose_ros.detection.framing import Framing
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.inference.onnxruntime import CpuNetwork
-from headpose_ros.perception.framing import Framing
-from training.data.pack import Pack
+from training.packs.pack import Pack
 from training.tasks.classifier import Examples
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from headpose_ros import HeadTracker
-from training.data.labels import BOX, Labels
-from training.data.pack import Pack
+from training.packs.labels import BOX, Labels
+from training.packs.pack import Pack
 
 MATCHING_IOU = 0.4
 # Heads are collected down to this confidence, to draw the whole curve.

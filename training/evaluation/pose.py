@@ -12,12 +12,12 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 from headpose_ros import Camera, Head, HeadTracker
-from headpose_ros.perception.attention import BORDERS, CLASSES
-from headpose_ros.perception.rotations import FRONTAL
+from headpose_ros.attention.classes import BORDERS, CLASSES
+from headpose_ros.geometry.rotations import FRONTAL
 from training.angles import angle_errors, angles_from_turns, turns_from_angles
-from training.data.labels import ANGLES, BOX, EYES, Labels
-from training.data.pack import Pack
 from training.evaluation.hardships import Face
+from training.packs.labels import ANGLES, BOX, EYES, Labels
+from training.packs.pack import Pack
 
 # Labels are relative to the line of sight, which a very long lens makes the optical axis.
 LONG_LENS = 1.0

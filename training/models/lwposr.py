@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from headpose_ros.perception.attention import CLASSES
+from headpose_ros.attention.classes import CLASSES
 from training.models.encoder import EncoderLayer, MapEncoder
 from training.models.regions import RegionHead
 

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from headpose_ros.detection.framing import Framing
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.perception.framing import Framing
-from training.data.degrade import add_noise, low_resolution, occlude, relight, sometimes
-from training.data.lottery import Lottery
-from training.data.pack import Pack
-from training.data.patches import Patches, box_places
-from training.data.warp import plain_warp
+from training.packs.degrade import add_noise, low_resolution, occlude, relight, sometimes
+from training.packs.lottery import Lottery
+from training.packs.pack import Pack
+from training.packs.patches import Patches, box_places
+from training.packs.warp import plain_warp
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 

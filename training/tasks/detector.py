@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from headpose_ros.errors import HeadPoseError
-from training.data.degrade import degrade_scenes
-from training.data.pack import Pack
-from training.data.scenes import VIEW_SIZE, Place, Portraits, Scenes
+from training.packs.degrade import degrade_scenes
+from training.packs.pack import Pack
+from training.packs.scenes import VIEW_SIZE, Place, Portraits, Scenes
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 

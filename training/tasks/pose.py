@@ -10,16 +10,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from headpose_ros.attention.classes import BORDERS
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.perception.attention import BORDERS
 from training.angles import angle_errors, angles_from_turns, turns_from_6d, turns_from_angles
-from training.data.degrade import degrade_crops, turn_away
-from training.data.face_or_not import FaceOrNot
-from training.data.lottery import Lottery
-from training.data.pack import Pack
-from training.data.patches import Faces
-from training.data.warp import full_warp, hair_warp, plain_warp
 from training.models.lwposr import Prediction
+from training.packs.degrade import degrade_crops, turn_away
+from training.packs.face_or_not import FaceOrNot
+from training.packs.lottery import Lottery
+from training.packs.pack import Pack
+from training.packs.patches import Faces
+from training.packs.warp import full_warp, hair_warp, plain_warp
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 

@@ -9,8 +9,8 @@ import re
 from pathlib import Path
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.files import atomic_path
 from headpose_ros.inference.model import Model
+from headpose_ros.support.files import atomic_path
 
 _log = logging.getLogger(__name__)
 # Raise this when engines are built differently.

@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from headpose_ros import HeadPoseError, HeadTracker, portrait
+from headpose_ros import HeadPoseError, HeadTracker
 from headpose_ros.cli.main import main
 from headpose_ros.inference.check import deviation
 from headpose_ros.inference.model import bundled_model
 from headpose_ros.inference.onnxruntime import CpuNetwork
 from headpose_ros.inference.tensorrt.cache import cache_folder
 from headpose_ros.inference.tensorrt.engines import Engines
+from headpose_ros.support import portrait
 from test.support.paths import data, finish, start
 from test.support.pictures import degrees_between
 

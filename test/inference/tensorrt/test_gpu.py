@@ -4,9 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from headpose_ros import HeadPoseError, HeadTracker, portrait
+from headpose_ros import HeadPoseError, HeadTracker
 from headpose_ros.inference.check import check
 from headpose_ros.inference.tensorrt.engines import Engines
+from headpose_ros.support import portrait
 from test.support.pictures import degrees_between
 
 pytestmark = pytest.mark.gpu

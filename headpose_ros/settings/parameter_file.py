@@ -1,0 +1,104 @@
+"""From parameter values, as the node gets them or as its file holds them, to settings."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from headpose_ros.attention.targets import AWAY, CAMERA, NONE, Rectangle, Sphere, Target
+from headpose_ros.errors import HeadPoseError
+from headpose_ros.geometry import rotations
+from headpose_ros.settings.declarations import (
+    Declaration,
+    check_names,
+    checked_numbers,
+    declarations,
+)
+from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
+from headpose_ros.support.yaml_file import read_yaml
+
+NODE_NAME = "headpose"
+TARGETS = "targets."
+_SHAPE_KEYS = {"sphere": ("position", "radius"), "rectangle": ("position", "size", "rpy")}
+_SHAPE = Declaration("", "", choices=tuple(_SHAPE_KEYS))
+_LENGTH = Declaration(1.0, "", limits=(0.0, 1000.0))
+_FRAME = Declaration("", "")
+
+
+def is_own_parameter(name: str) -> bool:
+    """ROS adds parameters of its own to every node."""
+    return name not in ("use_sim_time", "start_type_description_service") and not name.startswith(
+        "qos_overrides."
+    )
+
+
+def settings_from_values(values: Mapping[str, Any]) -> tuple[TrackerSettings, NodeSettings]:
+    """`values` is flat: a target's keys are named `targets.screen.position` and so on."""
+    plain = {k: v for k, v in values.items() if is_own_parameter(k) and not k.startswith(TARGETS)}
+    of_tracker, of_node = declarations(TrackerSettings), declarations(NodeSettings)
+    check_names(plain, [*of_tracker, *of_node])
+    by_target: dict[str, dict[str, Any]] = {}
+    for key, value in values.items():
+        if key.startswith(TARGETS):
+            name, _, field = key.removeprefix(TARGETS).partition(".")
+            by_target.setdefault(name, {})[field] = value
+    targets = tuple(_target(name, fields) for name, fields in by_target.items())
+    return (
+        TrackerSettings(**{k: v for k, v in plain.items() if k in of_tracker}, targets=targets),
+        NodeSettings(**{k: v for k, v in plain.items() if k in of_node}),
+    )
+
+
+def _target(name: str, fields: dict[str, Any]) -> Target:
+    prefix = f"{TARGETS}{name}."
+    if name in (CAMERA, AWAY, NONE):
+        raise HeadPoseError(f"The target name '{name}' is built in. Choose another.")
+    shape = _SHAPE.checked(prefix + "shape", fields.get("shape"))
+    check_names(fields, ("shape", "frame", *_SHAPE_KEYS[shape]), prefix)
+    frame = _FRAME.checked(prefix + "frame", fields.get("frame"))
+    position = checked_numbers(prefix + "position", fields.get("position"), 3)
+    if shape == "sphere":
+        return Sphere(
+            name, position, _LENGTH.checked(prefix + "radius", fields.get("radius")), frame
+        )
+    size = checked_numbers(prefix + "size", fields.get("size"), 2)
+    if min(size) <= 0:
+        raise HeadPoseError(f"{prefix}size is {list(size)}. Give a width and height above 0.")
+    roll, pitch, yaw = map(
+        math.radians, checked_numbers(prefix + "rpy", fields.get("rpy", [0] * 3), 3)
+    )
+    return Rectangle(name, position, size, rotations.from_euler(yaw, pitch, roll), frame)
+
+
+def _flattened(tree: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        # The depth limit also ends a YAML anchor that contains itself.
+        if isinstance(value, dict) and prefix.count(".") < 4:
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def read_parameter_file(path: Path) -> dict[str, Any]:
+    """The checked values under `/**` and under the node's name, which win."""
+    sections: dict[str, dict[str, Any]] = {}
+    for key, value in _flattened(read_yaml(path)):
+        node, found, name = key.partition("ros__parameters.")
+        if not found and not (key.endswith("ros__parameters") and value is None):
+            raise HeadPoseError(
+                f"{path}: '{key}' is out of place. Put it under '/**: ros__parameters:'."
+            )
+        if found:
+            sections.setdefault(node.strip("./").replace(".", "/"), {})[name] = value
+    named = [node for node in sections if node.rpartition("/")[2] == NODE_NAME]
+    shared = [node for node in sections if not node.strip("*/")]
+    if len(named) > 1 or (len(sections) > 1 and not named and not shared):
+        raise HeadPoseError(f"{path} is for the nodes {', '.join(sections)}. Keep one of them.")
+    values = {k: v for node in shared + named or sections for k, v in sections[node].items()}
+    try:
+        settings_from_values(values)
+    except HeadPoseError as error:
+        raise HeadPoseError(f"{path}: {error}") from None
+    return values

@@ -1,0 +1,56 @@
+"""From the paths that a user names to the recordings in them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from headpose_ros.sources.bag_storage import BAG_SUFFIXES, in_natural_order
+from headpose_ros.sources.bags import Bag
+from headpose_ros.sources.photos import PHOTO_SUFFIXES, Photo
+from headpose_ros.sources.recording import Recording
+from headpose_ros.sources.videos import VIDEO_SUFFIXES, Video
+
+
+def files_under(folder: Path) -> list[Path]:
+    """All but hidden files, such as the "._" ones that macOS leaves on a drive."""
+    files = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "__MACOSX"]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    return in_natural_order(files)
+
+
+def _bag_of(file: Path) -> Path | None:
+    """A ROS 2 bag is a folder. Its parts are named after it, with or without a metadata.yaml."""
+    name = file.name.lower().removesuffix(".zstd")
+    if Path(name).suffix not in BAG_SUFFIXES:
+        return None
+    is_part = (file.parent / "metadata.yaml").exists() or (
+        file.stem.rpartition("_")[0] == file.resolve().parent.name
+        and file.stem.rpartition("_")[2].isdecimal()
+    )
+    return file.parent if is_part and not name.endswith(".bag") else file
+
+
+def _recordings(path: Path, topics: tuple[str, ...]) -> Iterator[Recording]:
+    if not path.is_dir():
+        if path.name == "metadata.yaml" or path.suffix == ".zstd":
+            yield Bag(path.parent, *topics)
+        elif path.suffix.lower() in BAG_SUFFIXES:
+            yield Bag(path, *topics)
+        else:
+            yield Photo(path) if path.suffix.lower() in PHOTO_SUFFIXES else Video(path)
+        return
+    for file in files_under(path):
+        if bag := _bag_of(file):
+            yield Bag(bag, *topics)
+        elif file.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES:
+            yield from _recordings(file, topics)
+
+
+def find_recordings(paths: Iterable[Path], topics: tuple[str, ...] = ()) -> list[Recording]:
+    """Each once, in order. Stray files in folders are passed over. `topics` are for `Bag`."""
+    found = (recording for path in paths for recording in _recordings(path, topics))
+    return list(dict.fromkeys(found))

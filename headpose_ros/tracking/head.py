@@ -1,0 +1,58 @@
+"""The tracker's answer for one person in one frame."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from headpose_ros.geometry import rotations
+
+
+def user_angles(orientation: rotations.Quaternion) -> tuple[float, float, float]:
+    relative = rotations.multiply(rotations.inverse(rotations.FRONTAL), orientation)
+    yaw, pitch, roll = map(math.degrees, rotations.to_euler(relative))
+    return yaw, pitch, roll
+
+
+@dataclass(slots=True, eq=False)
+class Head:
+    """The REP-155 face frame in the camera's optical frame.
+
+    Its origin is between the eyes, with x out of the face, y to the person's left and z up.
+    """
+
+    id: int
+    # x0, y0, x1, y1 in the input's pixels.
+    box: tuple[float, float, float, float]
+    # In metres.
+    position: np.ndarray
+    # x, y, z, w.
+    orientation: np.ndarray
+    # 6x6: position, then rotation about the camera's fixed axes.
+    covariance: np.ndarray
+    confidence: float
+    attention: str
+    attention_scores: dict[str, float]
+    target: str
+    target_score: float
+
+    @property
+    def angles(self) -> tuple[float, float, float]:
+        """Yaw, pitch and roll in degrees. Yaw + is the person's own left; pitch + is down."""
+        return user_angles(self.orientation.tolist())
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields as plain lists and numbers, ready for JSON."""
+        fields = {name: getattr(self, name) for name in self.__slots__}
+        return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in fields.items()}
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Head:
+        arrays: dict = {
+            name: np.array(fields[name]) for name in ("position", "orientation", "covariance")
+        }
+        arrays["box"] = tuple(fields["box"])
+        return cls(**fields | arrays)

@@ -1,0 +1,96 @@
+"""Where a sighting is, in pixels and in metres, and how sure that is."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from headpose_ros.detection.pose import BOX_SPANS, Sighting
+from headpose_ros.errors import HeadPoseError
+from headpose_ros.geometry import rotations
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.rotations import Vector
+
+Box = tuple[float, float, float, float]
+
+BOX_WIDTH_SPANS = 2.15
+# Relative deviations. Adults' eye spans differ by 6%, and the network reads one to about 3%.
+SIZE_DEVIATION = math.hypot(0.06, 0.03)
+DEPTH_DEVIATION = 0.02
+# Of a focal length that was guessed from a field of view.
+FOCAL_DEVIATION = 0.2
+# Of the eye point across the view, and of the skin's distance from it, in metres.
+SIDEWAYS_DEVIATION, SURFACE_DEVIATION = 0.004, 0.015
+
+
+def face_box(sighting: Sighting, camera: Camera, sideways: bool) -> Box:
+    """Within the frame. `sideways` is for a camera mounted on its side."""
+    x, y, z = sighting.centre
+    half_x, half_y = BOX_WIDTH_SPANS / 2, BOX_SPANS / 2
+    if sideways:
+        half_x, half_y = half_y, half_x
+    # Off the axis, a head's outline is wider than a plane through it that faces the sensor.
+    reach_x, reach_y = half_x / math.hypot(x, z), half_y / math.hypot(y, z)
+    x0, _ = camera.project(x - z * reach_x, y, z + x * reach_x)
+    x1, _ = camera.project(x + z * reach_x, y, z - x * reach_x)
+    _, y0 = camera.project(x, y - z * reach_y, z + y * reach_y)
+    _, y1 = camera.project(x, y + z * reach_y, z - y * reach_y)
+    right, bottom = camera.width - 1.0, camera.height - 1.0
+    return (
+        min(max(float(x0), 0.0), right),
+        min(max(float(y0), 0.0), bottom),
+        min(max(float(x1), 0.0), right),
+        min(max(float(y1), 0.0), bottom),
+    )
+
+
+def check_depth(depth: np.ndarray) -> None:
+    if depth.ndim != 2 or not depth.size or depth.dtype.str[1:] not in ("u2", "f4", "f8"):
+        raise HeadPoseError(
+            f"The depth image is {depth.dtype} of shape {depth.shape}. "
+            "Give height x width, in millimetres as uint16 or in metres as floats."
+        )
+
+
+def measured_depth(depth: np.ndarray, box: Box, camera: Camera) -> float | None:
+    """The face's z in metres, or None where the depth image has only holes."""
+    x0, y0, x1, y1 = box
+    across, down = depth.shape[1] / camera.width, depth.shape[0] / camera.height
+    columns = np.linspace(0.75 * x0 + 0.25 * x1, 0.25 * x0 + 0.75 * x1, 12) * across
+    rows = np.linspace(0.75 * y0 + 0.25 * y1, 0.25 * y0 + 0.75 * y1, 12) * down
+    samples = depth[rows.astype(int)[:, None], columns.astype(int)]
+    valid = np.sort(samples[np.isfinite(samples) & (samples > 0)])
+    if len(valid) < samples.size // 10:
+        return None
+    # A little nearer than the median, since what is not face is mostly the wall behind it.
+    return float(valid[int(0.4 * len(valid))]) * (0.001 if depth.dtype.kind == "u" else 1.0)
+
+
+def distance_deviation(distance: float, measured: bool) -> float:
+    if measured:
+        return math.hypot(distance * DEPTH_DEVIATION, SURFACE_DEVIATION)
+    return distance * SIZE_DEVIATION
+
+
+def covariance(sighting: Sighting, position: Vector, camera: Camera, measured: bool) -> np.ndarray:
+    """Position, then rotation about the camera's fixed axes."""
+    x, y, z = position
+    sight = rotations.unit(position)
+    along = rotations.scale(sight, distance_deviation(math.hypot(x, y, z), measured))
+    # Each row is an independent error of one deviation.
+    errors = [(*along, 0.0, 0.0, 0.0)]
+    right, down, ahead = rotations.axes(sighting.view.rotation)
+    for axis in (right, down):
+        errors.append((*rotations.scale(axis, SIDEWAYS_DEVIATION), 0.0, 0.0, 0.0))
+    for axis, deviation in zip((right, down, ahead), sighting.deviation):
+        errors.append((0.0, 0.0, 0.0, *rotations.scale(axis, deviation)))
+    if not camera.calibrated:
+        # A longer lens than was guessed: the head is farther, or with depth, nearer the axis.
+        shift = (-x, -y, 0.0) if measured else (0.0, 0.0, z)
+        turn = sight[1] * sight[2], -sight[0] * sight[2], 0.0
+        errors.append(
+            (*rotations.scale(shift, FOCAL_DEVIATION), *rotations.scale(turn, FOCAL_DEVIATION))
+        )
+    table = np.array(errors)
+    return table.T.dot(table)

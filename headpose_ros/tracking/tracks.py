@@ -1,0 +1,95 @@
+"""What is remembered of each person between frames, and which sighting is whose."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from headpose_ros.attention.targets import TargetChoice
+from headpose_ros.detection.pose import PoseEstimator, Sighting
+from headpose_ros.geometry import rotations
+from headpose_ros.geometry.rotations import ZERO, Quaternion, Transform, Vector
+from headpose_ros.imaging.view import View
+from headpose_ros.tracking.smoothing import PoseSmoother, share_of_new
+
+VELOCITY_CUTOFF = 2.0
+# In crop sides.
+HOLD_WITHIN = 0.035
+# A sighting can be a track's when it is within this many eye spans of the prediction, and this
+# many more for each second that has passed. A head is about three spans wide.
+GATE, GATE_A_SECOND = 2.2, 6.0
+# What a doubling of distance, and a second out of sight, count for in spans.
+DOUBLING_COST, UNSEEN_COST = 3.0, 0.5
+
+
+@dataclass
+class Track:
+    """Points are in the camera's present optical frame, in eye spans."""
+
+    id: int
+    centre: Vector
+    roll: float
+    seen_at: float
+    velocity: Vector = ZERO
+    view: View | None = None
+    smoother: PoseSmoother | None = None
+    attention: str | None = None
+    target: TargetChoice = field(default_factory=TargetChoice)
+
+    def predicted(self, now: float) -> Vector:
+        return rotations.add(self.centre, self.velocity, now - self.seen_at)
+
+    def next_view(self, now: float, pose: PoseEstimator, mount: Quaternion) -> View:
+        """The last view, for as long as it fits: every move of a crop adds jitter."""
+        centre, view = self.predicted(now), self.view
+        if view:
+            shift = rotations.angle_between(centre, view.direction) / view.side
+            zoom = view.side * math.hypot(*centre) / pose.framing.spans
+            if math.hypot(shift, (zoom - 1) / 2, (self.roll - view.roll) / 3) < HOLD_WITHIN:
+                return view
+        return pose.view_of(centre, self.roll, mount)
+
+    def follow(self, sighting: Sighting, now: float) -> None:
+        seconds = now - self.seen_at
+        if seconds > 0:
+            # Distance is too noisy to extrapolate, so only motion across the view counts.
+            level = rotations.scale(sighting.direction, math.hypot(*self.centre))
+            velocity = rotations.scale(rotations.add(level, self.centre, -1.0), 1 / seconds)
+            share = share_of_new(VELOCITY_CUTOFF, seconds)
+            self.velocity = rotations.lerp(self.velocity, velocity, share)
+        self.centre, self.roll, self.seen_at = sighting.centre, sighting.roll, now
+        self.view = sighting.view
+
+    def move(self, motion: Transform, eye_span: float) -> None:
+        """`motion` takes points from the camera's last frame into its present one, in metres."""
+        moved = motion.apply(rotations.scale(self.centre, eye_span))
+        self.centre = rotations.scale(moved, 1 / eye_span)
+        self.velocity = rotations.rotate(motion.rotation, self.velocity)
+        if self.view:
+            self.view = self.view._replace(
+                rotation=rotations.multiply(motion.rotation, self.view.rotation)
+            )
+        if self.smoother:
+            self.smoother.move(motion)
+
+
+def assign(tracks: list[Track], sightings: list[Sighting], now: float) -> list[Track | None]:
+    """The track of each sighting: the closest pairs first, and no track twice."""
+    pairs = []
+    for number, track in enumerate(tracks):
+        predicted, unseen = track.predicted(now), now - track.seen_at
+        direction, distance = rotations.unit(predicted), math.hypot(*track.centre)
+        gate = GATE + GATE_A_SECOND * unseen
+        for index, sighting in enumerate(sightings):
+            cost = math.dist(direction, sighting.direction) * distance
+            if cost < gate:
+                cost += DOUBLING_COST * abs(math.log2(sighting.distance / distance))
+                if cost < gate:
+                    pairs.append((cost + UNSEEN_COST * unseen, number, index))
+    owners: list[Track | None] = [None] * len(sightings)
+    taken = set()
+    for _, number, index in sorted(pairs):
+        if number not in taken and owners[index] is None:
+            owners[index] = tracks[number]
+            taken.add(number)
+    return owners

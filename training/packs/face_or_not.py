@@ -1,0 +1,117 @@
+"""Examples for "face or not" from whole photos: what the runtime would be asked about in them.
+
+That is backgrounds, near misses and the detector's false hits, and also the real faces that are too
+blurred, small or covered to have a pose label.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from headpose_ros import HeadTracker
+from headpose_ros.detection.framing import Framing
+from headpose_ros.detection.search import SETTLED
+from headpose_ros.geometry.rotations import IDENTITY
+from headpose_ros.imaging.frame import as_frame
+from headpose_ros.imaging.view import aim_at_box
+from training.evaluation.pose import long_lens
+from training.packs.pack import Pack
+from training.packs.patches import Patches, box_places
+
+BACKGROUNDS_A_PHOTO, NEAR_MISSES_A_PHOTO, FALSE_HITS_A_PHOTO, FACES_A_PHOTO = 1, 2, 10, 4
+# Smaller places may be faces that the photo's labels left out.
+SMALLEST_SIDE, SMALLEST_FACE = 18, 26
+# The detector sees each photo at these settings of `min_face_size`, and down to this logit.
+MINING_FACE_SIZES, MINING_EVIDENCE = (1 / 16, 1 / 30), -1.2
+# What the bundled pose model gets wrong, or nearly, is drawn this many times more often.
+DOUBTFUL_LOGIT, DOUBTFUL_WEIGHT = 2.0, 5
+
+
+def _clear_of(faces: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Which places (x, y, side) are far from every face, in position or in size."""
+    apart = np.linalg.norm(places[:, None, :2] - faces[:, :2], axis=2)
+    zoom = places[:, None, 2] / faces[:, 2]
+    near = (
+        (apart < 0.6 * np.maximum(places[:, None, 2], faces[:, 2])) & (zoom > 0.45) & (zoom < 2.8)
+    )
+    return ~near.any(axis=1) & (places[:, 2] >= SMALLEST_SIDE)
+
+
+def _random_places(size: np.ndarray, faces: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    places = random.random((BACKGROUNDS_A_PHOTO, 3)) * [*size, 1]
+    places[:, 2] = 28 * (size.min() / 28) ** places[:, 2]
+    if len(faces):
+        misses = random.choice(faces, NEAR_MISSES_A_PHOTO, p=faces[:, 2] / faces[:, 2].sum())
+        misses[:, :2] += random.normal(0, 0.7, (len(misses), 2)) * misses[:, 2:]
+        misses[:, 2] *= random.lognormal(0, 0.6, len(misses))
+        places = np.r_[places, misses[((misses[:, :2] > 0) & (misses[:, :2] < size)).all(axis=1)]]
+    return places
+
+
+class FaceOrNot(Patches):
+    """`faces` and `others` list the patches of each kind, the doubtful ones several times."""
+
+    def __init__(
+        self,
+        packs: list[Pack],
+        scratch: Path,
+        shape: tuple[int, int],
+        framing: Framing,
+        detector: Path | None,
+    ) -> None:
+        """`shape` is the network's channels and size."""
+        super().__init__(scratch, shape[1])
+        self.faces: list[int] = []
+        self.others: list[int] = []
+        if not packs:
+            return
+        self._tracker, self._framing = HeadTracker(backend="cpu", detector_model=detector), framing
+        random = np.random.default_rng(0)
+        for pack in packs:
+            for image, labels in pack.photos("train", shape[0]):
+                faces = box_places(labels, framing)
+                boxed = ~np.isnan(faces[:, 0])
+                sure = faces[boxed & (labels.numbers("ignore")[:, 0] != 1)]
+                sure = random.permutation(sure[sure[:, 2] >= SMALLEST_FACE])[:FACES_A_PHOTO]
+                for place, is_face, doubtful in self._examples(image, faces[boxed], sure, random):
+                    (self.faces if is_face else self.others).extend(
+                        [len(self)] * DOUBTFUL_WEIGHT**doubtful
+                    )
+                    self.add(image, *place)
+
+    def _examples(
+        self, image: np.ndarray, faces: np.ndarray, sure: np.ndarray, random: np.random.Generator
+    ) -> Iterator[tuple[np.ndarray, bool, bool]]:
+        places = _random_places(np.array(image.shape[1::-1]), faces, random)
+        yield from ((place, False, False) for place in places[_clear_of(faces, places)])
+
+        detector, frame = self._tracker.finder.detector, as_frame(image)
+        shrunk = (detector.shrunk(frame, size) for size in MINING_FACE_SIZES)
+        found = [box for level in shrunk for box in detector.detect(level, 0, MINING_EVIDENCE)]
+        boxes = np.reshape(sorted(found, key=lambda box: -box[4]), (-1, 5))
+        sides = (boxes[:, 2:4] - boxes[:, :2]).max(axis=1, initial=0) * self._framing.box_sides
+        hits = np.c_[(boxes[:, :2] + boxes[:, 2:4]) / 2, sides]
+        hits, logits = self._settled(image, hits[_clear_of(faces, hits)][:FALSE_HITS_A_PHOTO])
+        for place, logit, clear in zip(hits, logits, _clear_of(faces, hits)):
+            if clear:
+                yield place, False, logit > -DOUBTFUL_LOGIT
+
+        for face, place, logit in zip(sure, *self._settled(image, sure)):
+            strayed = (
+                math.dist(face[:2], place[:2]) > 0.25 * face[2]
+                or not 0.7 < place[2] / face[2] < 1.4
+            )
+            yield face if strayed else place, True, logit < DOUBTFUL_LOGIT
+
+    def _settled(self, image: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, list[float]]:
+        """Where the bundled pose model moves each crop: to whatever looks most like a face."""
+        camera = long_lens(image)
+        boxes = np.c_[places[:, :2] - places[:, 2:] / 2, places[:, :2] + places[:, 2:] / 2]
+        views = [aim_at_box(box, 1.0, camera, IDENTITY) for box in boxes.tolist()]
+        sightings = self._tracker.pose.settle(as_frame(image), camera, views, IDENTITY, 2 * SETTLED)
+        moved = [(*camera.project(*s.view.direction), s.view.side * camera.fx) for s in sightings]
+        return np.reshape(moved, (-1, 3)), [sighting.evidence for sighting in sightings]
