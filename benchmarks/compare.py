@@ -108,7 +108,7 @@ def _against_peers(peers: Path, one: Path | None, two: Path | None, nobody: Path
     report("640x480 video, one face", entries | {"MediaPipe": (mediapipe_mesh(1), images)})
 
     def yunet_and_opnet(image: np.ndarray) -> None:
-        for box in yunet(image):
+        for box, _ in yunet(image):
             opnet.read(image, opnet.read(image, np.array(box)).box)
 
     photos, ours = images[::8], HeadTracker(backend="cpu").estimate

@@ -18,7 +18,7 @@ OPNET_FILE, YUNET_FILE = "opnet-0.4-small-int8.onnx", "yunet_s_dynamic.onnx"
 
 def yunet_at_320(folder: Path) -> Callable[[np.ndarray], list[Detection]]:
     detector = make_detector(CpuNetwork(folder / YUNET_FILE))
-    return lambda bgr: detector.detect(detector.shrunk(as_frame(bgr), 1 / 16), least_evidence=0.0)
+    return lambda bgr: detector.detect(detector.shrunk(as_frame(bgr), 1 / 16), least_logit=0.0)
 
 
 def mediapipe_mesh(faces: int) -> Callable[[np.ndarray], Any] | None:

@@ -4,10 +4,10 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from headpose_ros.attention.targets import Rectangle, Sphere
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Transform
+from headpose_ros.geometry.shapes import Rectangle, Sphere
 from headpose_ros.tracking.head import Head
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ import json
 import warnings
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,6 +20,7 @@ from torch import Tensor, nn
 from headpose_ros.attention.classes import CLASSES
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.inference.check import Deviation, check
+from headpose_ros.inference.migration import DETECTOR_ONLY_SEARCH, TRACKING_SEARCH
 from headpose_ros.inference.model import (
     FORMAT_VERSION,
     INFO_KEY,
@@ -27,15 +29,16 @@ from headpose_ros.inference.model import (
     encode_reference,
 )
 from headpose_ros.inference.onnxruntime import CpuNetwork
+from headpose_ros.inference.outputs import DETECTOR, OWN_CLASSES, pose_outputs
 from headpose_ros.support import portrait
 from headpose_ros.support.files import atomic_path
 from training.angles import turns_from_angles
 from training.checkpoint import Checkpoint
-from training.models.lwposr import TRACKING_OUTPUTS, Prediction
+from training.models.detector import Cells
+from training.models.lwposr import Prediction
 from training.quantize import quantized
 from training.settings import Settings
 from training.tasks import make_model
-from training.tasks.pose import TYPICAL_LOG_DEVIATION
 
 # The last opset that spells layer normalisation out. TensorRT 8.6 has refused the fused one.
 OPSET = 16
@@ -45,26 +48,29 @@ MOST_EXPORT_DEGREES, MOST_EXPORT_DIFFERENCE = 0.01, 0.002
 
 
 class Deployed(nn.Module):
-    """Takes uint8, and gives one tensor in the layout that the runtime reads."""
+    """Takes uint8, and gives the named outputs, in the order of `names`."""
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, names: list[str]) -> None:
         super().__init__()
-        self.network = network
+        self.network, self._names = network, names
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        outputs = self.network(pixels.float())
-        if not isinstance(outputs, Prediction):
-            return outputs
-        parts = [outputs.rotation]
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        outputs = self._named(self.network(pixels.float()))
+        return tuple(outputs[name] for name in self._names)
+
+    def _named(self, raw: Prediction | Cells | Tensor) -> dict[str, Any]:
+        if isinstance(raw, Tensor):
+            return {"class_logits": raw}
+        if isinstance(raw, Cells):
+            return raw._asdict()
+        outputs: dict[str, Any] = {"class_logits": raw.class_logits}
         if self.network.rotation_outputs == 3:
-            turns = turns_from_angles(outputs.rotation)
-            parts = [turns[:, :, 2], turns[:, :, 1]]
-        if outputs.tracking is not None:
-            offsets = [0.0] * (TRACKING_OUTPUTS - 3) + [TYPICAL_LOG_DEVIATION] * 3
-            parts.append(outputs.tracking + torch.tensor(offsets))
-        if outputs.class_logits is not None:
-            parts.append(outputs.class_logits)
-        return torch.cat(parts, dim=1)
+            _, outputs["down"], outputs["back"] = turns_from_angles(raw.rotation).unbind(2)
+        else:
+            outputs["back"], outputs["down"] = raw.rotation.split([3, 3], dim=1)
+        if raw.tracking:
+            outputs |= raw.tracking._asdict()
+        return outputs
 
 
 def model_info(settings: Settings) -> dict:
@@ -74,13 +80,19 @@ def model_info(settings: Settings) -> dict:
         "preset": settings.preset,
     }
     if settings.task == "detector":
-        return info | {"channels": 1}
+        return info | {"channels": 1, "outputs": DETECTOR}
     shape = settings.pose if settings.task == "pose" else settings.classifier
     info |= {"channels": shape.channels, "input_size": shape.input_size}
     info["framing"] = asdict(settings.framing)
     if settings.task == "classifier":
-        return info | {"classes": settings.classifier.classes}
-    return info | {"tracking": settings.pose.tracking, "classes": CLASSES * settings.pose.regions}
+        return info | {"classes": settings.classifier.classes, "outputs": OWN_CLASSES}
+    pose = settings.pose
+    return info | {
+        "classes": CLASSES if pose.regions else (),
+        "outputs": pose_outputs(pose.tracking, pose.regions),
+        # Typical values, until `fit` measures this model's own.
+        "search": TRACKING_SEARCH if pose.tracking else DETECTOR_ONLY_SEARCH,
+    }
 
 
 def reference_inputs(info: dict) -> np.ndarray:
@@ -101,8 +113,8 @@ def reference_inputs(info: dict) -> np.ndarray:
     return np.ascontiguousarray(np.stack(views).transpose(0, 3, 1, 2))
 
 
-def _traced(network: nn.Module, example: Tensor, free_size: bool, scratch: Path) -> onnx.ModelProto:
-    axes = {0: "batch", 2: "height", 3: "width"} if free_size else {0: "batch"}
+def _traced(network: nn.Module, example: Tensor, info: dict, scratch: Path) -> onnx.ModelProto:
+    axes = {0: "batch", 2: "height", 3: "width"} if info["kind"] == "detector" else {0: "batch"}
     output_axes = {axis: name if axis == 0 else f"{name}_cells" for axis, name in axes.items()}
     traced = io.BytesIO()
     with warnings.catch_warnings():
@@ -112,8 +124,8 @@ def _traced(network: nn.Module, example: Tensor, free_size: bool, scratch: Path)
             (example,),
             traced,  # type: ignore[arg-type]
             input_names=["pixels"],
-            output_names=["outputs"],
-            dynamic_axes={"pixels": axes, "outputs": output_axes},
+            output_names=list(info["outputs"]),
+            dynamic_axes={"pixels": axes} | dict.fromkeys(info["outputs"], output_axes),
             opset_version=OPSET,
             dynamo=False,
         )
@@ -133,12 +145,14 @@ def export(checkpoint: Checkpoint, path: Path) -> Deviation:
     """Writes `path` only if ONNX Runtime agrees with PyTorch."""
     network = make_model(checkpoint.settings, pretrained=False)
     network.load_state_dict(checkpoint.groups["model"])
-    deployed, info = Deployed(network).eval(), model_info(checkpoint.settings)
+    info = model_info(checkpoint.settings)
+    deployed = Deployed(network, list(info["outputs"])).eval()
     inputs = reference_inputs(info)
     with torch.no_grad():
-        expected = deployed(torch.from_numpy(inputs)).numpy()
+        tensors = deployed(torch.from_numpy(inputs))
+    expected = {name: tensor.numpy() for name, tensor in zip(info["outputs"], tensors)}
     with atomic_path(path) as partial:
-        model = _traced(deployed, torch.from_numpy(inputs), info["kind"] == "detector", partial)
+        model = _traced(deployed, torch.from_numpy(inputs), info, partial)
         metadata = {INFO_KEY: json.dumps(info), REFERENCE_KEY: encode_reference(inputs, expected)}
         if info["kind"] == "detector":
             metadata[INT8_KEY] = base64.b64encode(quantized(model)).decode()
@@ -154,3 +168,13 @@ def export(checkpoint: Checkpoint, path: Path) -> Deviation:
                 f"The exported model is {deviation}. Try another version of PyTorch."
             )
     return deviation
+
+
+def copy_with_search(source: Path, search: dict[str, float], path: Path) -> None:
+    """Writes the pose model `source` to `path`, with these search constants in its metadata."""
+    model = onnx.load(source)
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    metadata[INFO_KEY] = json.dumps(CpuNetwork(source).model.info | {"search": search})
+    onnx.helper.set_model_props(model, metadata)
+    with atomic_path(path) as partial:
+        partial.write_bytes(model.SerializeToString())

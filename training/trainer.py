@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, distributed, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 from tqdm import tqdm
 
 from headpose_ros.errors import HeadPoseError
@@ -122,8 +123,8 @@ class Trainer:
             optimizer.param_groups[0]["lr"] = learning_rate(recipe, step, spent)
             optimizer.step()
             optimizer.zero_grad()
-        keep = min(recipe.averaging, step / (step + 10))
-        torch._foreach_lerp_(_floats(self.average), _floats(self.model), 1 - keep)
+        update_average = get_ema_multi_avg_fn(min(recipe.averaging, step / (step + 10)))
+        update_average(_floats(self.average), _floats(self.model), step)
         self.progress.step += 1
         self.progress.samples += recipe.batch_size * self.processes
         return losses

@@ -28,12 +28,7 @@ def scores_from_yaw(yaw: float, deviation: float) -> list[float]:
     return [upper - lower for lower, upper in zip(below, below[1:])]
 
 
-def softmax(logits: Sequence[float]) -> list[float]:
-    top = max(logits)
-    return normalised([math.exp(logit - top) for logit in logits])
-
-
-def agreed(scores: list[float], logits: list[float]) -> list[float]:
+def agreed(scores: list[float], logits: Sequence[float]) -> list[float]:
     """The geometric mean of two opinions."""
     top = max(logits)
     return normalised([math.sqrt(a * math.exp(b - top)) + 1e-9 for a, b in zip(scores, logits)])
@@ -44,9 +39,9 @@ def normalised(weights: list[float]) -> list[float]:
     return [weight / total for weight in weights]
 
 
-def choose(scores: dict[str, float], present: str | None) -> str:
+def choose(scores: dict[str, float], present: str) -> str:
     best = max(scores, key=scores.__getitem__)
-    if present is None or present not in scores:
+    if present not in scores:
         return best
     lead = (scores[best] - scores[present]) / (scores[best] + scores[present])
     return best if lead > HYSTERESIS else present

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import closing
-from typing import Any
 
 import click
 import cv2
 import numpy as np
 
 from headpose_ros import HeadPoseError, HeadTracker
-from headpose_ros.cli.reporting import show_log
 from headpose_ros.support import portrait
+from headpose_ros.support.reporting import show_log
 
 FACE_COUNTS = (1, 4, 16)
 RATE, CYCLE, WARM_UP = 30, 60, 10
@@ -25,36 +23,20 @@ def _time_stages(
     tracker: HeadTracker, faces: int, frames: int
 ) -> tuple[dict[str, list[float]], int]:
     """Seconds for each stage in each frame that ran it, and how many heads were tracked."""
-    spent: dict[str, float] = defaultdict(float)
-
-    def timed(stage: str, function: Callable) -> Callable:
-        def run(*arguments: Any, **options: Any) -> Any:
-            began = time.perf_counter()
-            result = function(*arguments, **options)
-            spent[stage] += time.perf_counter() - began
-            return result
-
-        return run
-
-    detector, pose = tracker.finder.detector, tracker.pose
-    watched = [
-        ("detection", detector, "detect"),
-        ("crops", pose, "crops"),
-        ("pose network", pose.network, "run"),
-    ]
-    for stage, owner, method in watched:
-        setattr(owner, method, timed(stage, getattr(owner, method)))
     images = [portrait.scene(1280, 960, faces, index / CYCLE) for index in range(CYCLE)]
-    update, samples = timed("whole frame", tracker.update), defaultdict(list)
     tracker.reset()
-    for index in range(-WARM_UP, frames):
-        spent.clear()
-        heads = update(images[index % CYCLE], index / RATE)
-        spent["tracking"] = 2 * spent["whole frame"] - sum(spent.values())
-        for stage, seconds in spent.items() if index >= 0 else ():
+    for index in range(-WARM_UP, 0):
+        tracker.update(images[index % CYCLE], index / RATE)
+    samples, stages = defaultdict(list), tracker.stopwatch.seconds
+    for index in range(frames):
+        stages.clear()
+        began = time.perf_counter()
+        heads = tracker.update(images[index % CYCLE], index / RATE)
+        whole = time.perf_counter() - began
+        for stage, seconds in stages.items():
             samples[stage].append(seconds)
-    for _, owner, method in watched:
-        delattr(owner, method)
+        samples["tracking"].append(whole - sum(stages.values()))
+        samples["whole frame"].append(whole)
     return samples, len(heads)
 
 

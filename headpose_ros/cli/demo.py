@@ -13,11 +13,11 @@ import click
 import cv2
 import numpy as np
 
-from headpose_ros.cli.reporting import needing_ros
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.sources.capture import Capture
 from headpose_ros.sources.videos import video_writer
 from headpose_ros.support import portrait
+from headpose_ros.support.reporting import needing_ros
 from headpose_ros.tracking.head import user_angles
 
 RATE, CLIP_SECONDS, LIVE_SECONDS = 20, 4, 10.0

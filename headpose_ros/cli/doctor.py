@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import click
 
-from headpose_ros.cli.reporting import show_log
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.support.reporting import show_log
 
 OK, ABSENT, BROKEN = "ok", "--", "FAIL"
 _INSTALLER = "scripts/install_robot.sh"

@@ -6,7 +6,7 @@ import importlib
 
 import click
 
-from headpose_ros.cli.reporting import ReportingGroup
+from headpose_ros.support.reporting import ReportingGroup
 
 COMMANDS = ["analyze", "bench", "demo", "doctor", "engine", "node"]
 

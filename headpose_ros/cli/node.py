@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from headpose_ros.cli.reporting import needing_ros
+from headpose_ros.support.reporting import needing_ros
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})

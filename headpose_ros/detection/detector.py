@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from headpose_ros.imaging.frame import Bounds, Frame, Patch
 from headpose_ros.inference.network import Network
+from headpose_ros.inference.outputs import Outputs
 
 # The frame is shrunk until the smallest wanted face is this many pixels high.
 SMALLEST_FACE = 20
@@ -20,15 +22,18 @@ SMALLEST_LEVEL = 100
 # Levels larger than a tile are cut up, so that memory is bounded. Any face fits the overlap.
 TILE, TILE_OVERLAP = 1024, 128
 # Boxes less likely than this logit are not worth the pose network's opinion.
-LEAST_EVIDENCE = -1.5
+LEAST_LOGIT = -1.5
 # The context that a face needs around it.
 REGION_MARGIN = 16
 # Intersection over union.
 SAME_FACE_OVERLAP = 0.4
 _BACKGROUND = 128
 
-# x0, y0, x1, y1 and the logit that it is a face.
-Detection = tuple[float, float, float, float, float]
+
+class Detection(NamedTuple):
+    box: Bounds
+    # The log odds that it is a face.
+    logit: float
 
 
 class Detector:
@@ -48,7 +53,7 @@ class Detector:
         self,
         shrunk: Patch,
         quarter_turns: int = 0,
-        least_evidence: float = LEAST_EVIDENCE,
+        least_logit: float = LEAST_LOGIT,
         region: Bounds | None = None,
     ) -> list[Detection]:
         """Boxes in the frame as it is, the surest first.
@@ -65,18 +70,22 @@ class Detector:
         if region:
             # A face for the coarser levels would have changed more than this.
             is_small = max(region[2] - region[0], region[3] - region[1]) < SMALLEST_LEVEL / 2
-            levels = [_around(upright, region), *([] if is_small else levels[1:])]
+            coarser = [] if is_small else levels[1:]
+            levels = [_around(upright, region), *coarser]
         tiles = [tile for level in levels for tile in self._tiles(level)]
         boxes = _suppress(
             [
                 _to_parent(box, tile)
                 for tile, outputs in zip(tiles, self._run([tile.pixels for tile in tiles]))
-                for box in self._decode(outputs, least_evidence)
+                for box in self._decode(outputs, tile, least_logit)
             ]
         )
         height, width = upright.shape[:2]
         for _ in range(quarter_turns):
-            boxes = [(y0, width - 1 - x1, y1, width - 1 - x0, e) for x0, y0, x1, y1, e in boxes]
+            boxes = [
+                Detection((y0, width - 1 - x1, y1, width - 1 - x0), logit)
+                for (x0, y0, x1, y1), logit in boxes
+            ]
             height, width = width, height
         return [_to_parent(box, shrunk) for box in boxes]
 
@@ -99,30 +108,43 @@ class Detector:
                 pixels = level.pixels[top : top + tall, left : left + wide]
                 yield Patch(pixels, x, y, level.step_x, level.step_y)
 
+    def _padded_size(self, tile: np.ndarray) -> tuple[int, int]:
+        height, width = tile.shape[:2]
+        return self.network.fixed_size or (height + -height % 32, width + -width % 32)
+
     def _padded(self, tile: np.ndarray) -> np.ndarray:
         height, width = tile.shape[:2]
-        size = self.network.fixed_size or (height + -height % 32, width + -width % 32)
-        padded = np.full((1, self.channels, *size), _BACKGROUND, np.uint8)
+        padded = np.full((1, self.channels, *self._padded_size(tile)), _BACKGROUND, np.uint8)
         padded[0, :, :height, :width] = tile if self.channels == 1 else tile.transpose(2, 0, 1)
         return padded
 
-    def _run(self, tiles: list[np.ndarray]) -> list:
-        if self.network.fixed_size:
-            return list(self.network.run(np.concatenate([self._padded(tile) for tile in tiles]))[0])
-        return [self.network.run(self._padded(tile))[0][0] for tile in tiles]
+    def _run(self, tiles: list[np.ndarray]) -> list[Outputs]:
+        """For each tile, a batch of one."""
+        if not self.network.fixed_size:
+            return [self.network.run(self._padded(tile)) for tile in tiles]
+        outputs = self.network.run(np.concatenate([self._padded(tile) for tile in tiles]))
+        return [
+            {name: maps[index : index + 1] for name, maps in outputs.items()}
+            for index in range(len(tiles))
+        ]
 
-    def _decode(self, maps: np.ndarray, least_evidence: float) -> list[Detection]:
+    def _decode(self, outputs: Outputs, tile: Patch, least_logit: float) -> list[Detection]:
         """Not only the map's peaks: a half-hidden face is often on the slope of its neighbour's."""
-        table, boxes = maps.reshape(5, -1), []
-        (cells,) = (table[0] > least_evidence).nonzero()
-        for cell, evidence, dx, dy, log_width, log_height in zip(
-            cells.tolist(), *table.take(cells, axis=1).tolist()
+        logits = outputs["box_logit"]
+        (cells,) = (logits.ravel() > least_logit).nonzero()
+        if not len(cells):
+            return []
+        offsets = outputs["box_offset"].reshape(2, -1).take(cells, axis=1).tolist()
+        log_sizes = outputs["box_log_size"].reshape(2, -1).take(cells, axis=1).tolist()
+        found = []
+        for cell, logit, dx, dy, log_width, log_height in zip(
+            cells.tolist(), logits.take(cells).tolist(), *offsets, *log_sizes
         ):
-            row, column = divmod(cell, maps.shape[2])
+            row, column = divmod(cell, logits.shape[-1])
             x, y = (column + dx + 0.5) * STRIDE - 0.5, (row + dy + 0.5) * STRIDE - 0.5
             half_x, half_y = math.exp(log_width) * STRIDE / 2, math.exp(log_height) * STRIDE / 2
-            boxes.append((x - half_x, y - half_y, x + half_x, y + half_y, evidence))
-        return boxes
+            found.append(Detection((x - half_x, y - half_y, x + half_x, y + half_y), logit))
+        return found
 
 
 class YuNetDetector(Detector):
@@ -130,33 +152,30 @@ class YuNetDetector(Detector):
 
     channels = 3
     # Its scores run lower on faces and higher on other things than ours.
-    _EVIDENCE_GAIN = 2.0
+    _LOGIT_GAIN = 2.0
 
     def _levels(self, image: np.ndarray) -> Iterator[Patch]:
         levels = super()._levels(image)
         yield next(levels)
         yield from (level for level in levels if min(level.pixels.shape[:2]) > SMALLEST_LEVEL)
 
-    def _run(self, tiles: list[np.ndarray]) -> list:
-        batches = (self._padded(tile).astype(np.float32) for tile in tiles)
-        names = self.network.model.output_names
-        return [(dict(zip(names, self.network.run(batch))), batch.shape[3]) for batch in batches]
+    def _run(self, tiles: list[np.ndarray]) -> list[Outputs]:
+        return [self.network.run(self._padded(tile).astype(np.float32)) for tile in tiles]
 
-    def _decode(self, maps: tuple[dict, int], least_evidence: float) -> list[Detection]:  # type: ignore[override]
-        outputs, width = maps
-        found = []
+    def _decode(self, outputs: Outputs, tile: Patch, least_logit: float) -> list[Detection]:
+        _, width = self._padded_size(tile.pixels)
+        found: list[Detection] = []
         for stride in (8, 16, 32):
             product = (outputs[f"cls_{stride}"] * outputs[f"obj_{stride}"]).ravel()
             score = np.sqrt(product.clip(1e-8, 0.9999))
-            evidence = self._EVIDENCE_GAIN * np.log(score / (1 - score))
-            (cells,) = np.nonzero(evidence > least_evidence)
+            logits = self._LOGIT_GAIN * np.log(score / (1 - score))
+            (cells,) = np.nonzero(logits > least_logit)
             row, column = np.divmod(cells, width // stride)
-            boxes = outputs[f"bbox_{stride}"][0, cells]
-            centres, halves = np.c_[column, row] + boxes[:, :2], np.exp(boxes[:, 2:]) / 2
-            found.append(
-                np.c_[(centres - halves) * stride, (centres + halves) * stride, evidence[cells]]
-            )
-        return np.concatenate(found).tolist()
+            offsets, log_sizes = np.hsplit(outputs[f"bbox_{stride}"][0, cells], 2)
+            centres, halves = np.c_[column, row] + offsets, np.exp(log_sizes) / 2
+            boxes = np.c_[centres - halves, centres + halves] * stride
+            found += map(Detection, map(tuple, boxes.tolist()), logits[cells].tolist())
+        return found
 
 
 def make_detector(network: Network) -> Detector:
@@ -170,16 +189,17 @@ def _around(image: np.ndarray, region: Bounds) -> Patch:
     return Patch(image[y0:y1, x0:x1], x0, y0, 1.0, 1.0)
 
 
-def _to_parent(box: Detection, patch: Patch) -> Detection:
-    (x0, y0, x1, y1, evidence), (_, x, y, across, down) = box, patch
-    return x + x0 * across, y + y0 * down, x + x1 * across, y + y1 * down, evidence
+def _to_parent(found: Detection, patch: Patch) -> Detection:
+    x0, y0, x1, y1 = found.box
+    _, x, y, across, down = patch
+    return Detection((x + x0 * across, y + y0 * down, x + x1 * across, y + y1 * down), found.logit)
 
 
-def _suppress(boxes: list[Detection]) -> list[Detection]:
+def _suppress(found: list[Detection]) -> list[Detection]:
     """Keeps the surest of each group of overlapping boxes."""
-    if len(boxes) < 2:
-        return boxes
-    sized = [(x0, y0, x1 - x0, y1 - y0) for x0, y0, x1, y1, _ in boxes]
+    if len(found) < 2:
+        return found
+    sized = [(x0, y0, x1 - x0, y1 - y0) for (x0, y0, x1, y1), _ in found]
     # OpenCV wants positive scores.
-    kept = cv2.dnn.NMSBoxes(sized, [box[4] + 100 for box in boxes], 0.0, SAME_FACE_OVERLAP)
-    return [boxes[index] for index in kept]
+    scores = [detection.logit + 100 for detection in found]
+    return [found[index] for index in cv2.dnn.NMSBoxes(sized, scores, 0.0, SAME_FACE_OVERLAP)]

@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+# A face box's width and height, in eye spans.
+BOX_WIDTH_SPANS, BOX_SPANS = 2.15, 2.85
+
 
 @dataclass(frozen=True)
 class Framing:

@@ -1,164 +1,132 @@
-"""Turns the detector's boxes into heads. The pose network has the last word on each."""
+"""Turns the detector's boxes into sightings. The pose network has the last word on each."""
 
 from __future__ import annotations
 
-import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from headpose_ros.detection.changes import Changes
-from headpose_ros.detection.detector import LEAST_EVIDENCE, Detection, Detector
-from headpose_ros.detection.pose import PoseEstimator, Sighting
+from headpose_ros.detection.detector import LEAST_LOGIT, Detection, Detector
+from headpose_ros.detection.pose import PoseEstimator
+from headpose_ros.detection.sighting import Sighting, distinct
 from headpose_ros.geometry import rotations
-from headpose_ros.geometry.camera import Camera
-from headpose_ros.geometry.rotations import Vector
-from headpose_ros.imaging.frame import Frame
-from headpose_ros.imaging.view import View, aim_at_box
+from headpose_ros.imaging.frame import Bounds, Patch
+from headpose_ros.imaging.view import Scene, View, aim_at_box
 from headpose_ros.settings.parameters import TrackerSettings
-from headpose_ros.tracking.placement import face_box
+from headpose_ros.support.stopwatch import Stopwatch
 
 # A new face's crop is settled when it is within this many sides of the ideal one.
 SETTLED = 0.06
-# A new head's logit is the pose network's plus the detector's, weighed as fitted on validation
-# photos. With a pose model that cannot say "no face", the detector's stands alone.
-_FUSION, _LONE_FUSION = (1.3, -2.25), (2.1, -0.6)
-# No look is taken that could hardly end in a head. These are the pose network's best logit for a
-# box that the detector doubts, and the most that settling and a close look add to one.
-BEST_EVIDENCE, SETTLING_GAIN, CLOSE_LOOK_GAIN = 5.25, 5.0, 2.0
-# A video's routine searches come several times a second, so each can expect less of a doubt.
-ROUTINE_EVIDENCE = 4.5
-# A place that was no face is not checked again for this long, unless it looks more like one.
-REJECTION_SECONDS = 2.0
-REJECTION_MARGIN = 0.4
 # Boxes checked beyond `max_faces`, since some of them will be no face.
 SPARE_BOXES = 8
 
 
-class _Rejection(NamedTuple):
+@dataclass(frozen=True)
+class SearchFit:
+    """How a pose model and a detector work together. `python -m training fit` measures it.
+
+    The last four spare looks that could hardly end in a head. They are 0 for a pose model that
+    cannot say "no face".
+    """
+
+    # A box's evidence is its logit times the weight, plus the offset.
+    detector_weight: float
+    offset: float
+    # The most that the pose network says for a box that the detector doubts.
+    best_face_logit: float = 0.0
+    # A video's routine searches come several times a second, so each can expect less than that.
+    routine_face_logit: float = 0.0
+    # The most that settling, and then a close look, add to a face logit.
+    settling_gain: float = 0.0
+    close_look_gain: float = 0.0
+
+
+class Proposal(NamedTuple):
+    """A box of the detector's, as the view that would frame a face in it."""
+
     view: View
-    evidence: float
-    until: float
+    logit: float
 
 
-def _same_place(a: View, b: View) -> bool:
-    near = rotations.angle_between(a.direction, b.direction) < 0.3 * max(a.side, b.side)
-    return near and 0.6 < a.side / b.side < 1.7
+class Search:
+    """Remembers nothing from one frame to the next."""
 
-
-def is_visible(sighting: Sighting, camera: Camera) -> bool:
-    """The edge's repeated pixels can look like a face, so part of the head must be inside."""
-    u, v = camera.project(*sighting.centre)
-    margin = 0.5 * camera.fx / sighting.distance
-    return -margin < u < camera.width + margin and -margin < v < camera.height + margin
-
-
-def distinct(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
-    """Drops each sighting that shows the same head as a known or a surer one."""
-    kept = list(known)
-    for sighting in sorted(sightings, key=lambda sighting: -sighting.evidence):
-        if not any(map(sighting.overlaps, kept)):
-            kept.append(sighting)
-    return kept[len(known) :]
-
-
-class Finder:
-    def __init__(self, detector: Detector, pose: PoseEstimator) -> None:
-        self.detector, self.pose = detector, pose
-        self.forget()
-
-    def forget(self) -> None:
-        self._rejections: list[_Rejection] = []
-        self._changes = Changes()
-
-    def _boxes(
-        self,
-        frame: Frame,
-        camera: Camera,
-        settings: TrackerSettings,
-        known: list[Sighting],
-        now: float | None,
-    ) -> list[Detection]:
-        shrunk, region = self.detector.shrunk(frame, settings.min_face_size), None
-        if now is not None:
-            heads = [face_box(sighting, camera, settings.sideways) for sighting in known]
-            region = self._changes.region(shrunk, heads, now)
-            if region is None:
-                return []
-        weight, offset = _FUSION
-        best = BEST_EVIDENCE if now is None and self.pose.tracks else ROUTINE_EVIDENCE
-        least = min(max((settings.least_evidence - offset - best) / weight, LEAST_EVIDENCE), 0.0)
-        return self.detector.detect(shrunk, settings.rotation // 90, least, region)
+    def __init__(self, detector: Detector, pose: PoseEstimator, stopwatch: Stopwatch) -> None:
+        self.detector, self.pose, self._stopwatch = detector, pose, stopwatch
+        self.fit = SearchFit(**pose.network.model.info["search"])
 
     def find(
-        self,
-        frame: Frame,
-        camera: Camera,
-        settings: TrackerSettings,
-        known: list[Sighting],
-        now: float | None = None,
+        self, scene: Scene, settings: TrackerSettings, known: list[Sighting]
     ) -> list[Sighting]:
-        """Heads other than `known`.
+        """Every head in the frame other than `known`."""
+        shrunk = self.detector.shrunk(scene.frame, settings.min_face_size)
+        boxes = self.detect(shrunk, settings, self.fit.best_face_logit)
+        proposals = most_promising(self.propose(scene, boxes, known), settings, known)
+        return distinct(list(self.confirm(scene, settings, proposals).values()), known)
 
-        With `now` it draws on earlier frames, and passes over what was rejected or has not changed.
-        """
-        if now is not None:
-            self._rejections = [place for place in self._rejections if place.until > now]
-        rejections = [] if now is None else self._rejections
-        proposals = []
-        for *box, evidence in self._boxes(frame, camera, settings, known, now):
-            direction = rotations.unit(camera.ray((box[0] + box[2]) / 2, (box[1] + box[3]) / 2))
-            if any(_covers(sighting, direction) for sighting in known):
-                continue
-            view = aim_at_box(box, self.pose.framing.box_sides, camera, settings.mount)
-            if not any(
-                evidence < place.evidence + REJECTION_MARGIN and _same_place(view, place.view)
-                for place in rejections
-            ):
-                proposals.append((view, evidence))
-        # In a crowd the nearest faces come first, but never a large doubt before a sure face.
-        proposals.sort(key=lambda proposal: (proposal[1] < 0, -proposal[0].side))
-        del proposals[max(settings.max_faces - len(known), 0) + SPARE_BOXES :]
-
-        found = {
-            index: sighting
-            for index, sighting in self._checked(frame, camera, settings, proposals).items()
-            if sighting.evidence > settings.least_evidence and is_visible(sighting, camera)
-        }
-        if now is not None:
-            self._rejections += [
-                _Rejection(view, evidence, now + REJECTION_SECONDS)
-                for index, (view, evidence) in enumerate(proposals)
-                if evidence < 0 and index not in found
-            ]
-        return distinct(list(found.values()), known)
-
-    def _checked(
+    def detect(
         self,
-        frame: Frame,
-        camera: Camera,
+        shrunk: Patch,
         settings: TrackerSettings,
-        proposals: list[tuple[View, float]],
-    ) -> dict[int, Sighting]:
-        """The proposals that have a chance, by their index: settled, then looked at closely."""
-        pose, mount = self.pose, settings.mount
-        weight, offset = _FUSION if pose.tracks else _LONE_FUSION
-        priors = [weight * evidence + offset for _, evidence in proposals]
-        floors = [settings.least_evidence - prior - SETTLING_GAIN for prior in priors]
-        views = [view for view, _ in proposals]
-        sightings = pose.settle(frame, camera, views, mount, SETTLED, floors)
-        for prior, sighting in zip(priors, sightings):
-            sighting.evidence += prior
-        if not pose.tracks:
-            return dict(enumerate(sightings))
+        expected_face_logit: float,
+        region: Bounds | None = None,
+    ) -> list[Detection]:
+        """The boxes that would be heads if the pose network said `expected_face_logit` of them."""
+        needed = settings.least_evidence - self.fit.offset - expected_face_logit
+        least_logit = min(max(needed / self.fit.detector_weight, LEAST_LOGIT), 0.0)
+        quarter_turns = settings.rotation // 90
+        return self._stopwatch.time(
+            "detection", self.detector.detect, shrunk, quarter_turns, least_logit, region
+        )
 
+    def propose(
+        self, scene: Scene, found: list[Detection], known: list[Sighting]
+    ) -> list[Proposal]:
+        proposals = []
+        for box, logit in found:
+            x0, y0, x1, y1 = box
+            direction = rotations.unit(scene.camera.ray((x0 + x1) / 2, (y0 + y1) / 2))
+            if not any(sighting.covers(direction) for sighting in known):
+                view = aim_at_box(box, self.pose.framing.box_sides, scene.camera, scene.mount)
+                proposals.append(Proposal(view, logit))
+        return proposals
+
+    def confirm(
+        self, scene: Scene, settings: TrackerSettings, proposals: list[Proposal]
+    ) -> dict[Proposal, Sighting]:
+        """The proposals that are heads: each is settled, then looked at closely."""
+        fit, least = self.fit, settings.least_evidence
+        evidences = [fit.detector_weight * proposal.logit + fit.offset for proposal in proposals]
+        floors = [least - evidence - fit.settling_gain for evidence in evidences]
+        settled = self.pose.settle(scene, [view for view, _ in proposals], SETTLED, floors)
+        sightings = {
+            proposal: sighting._replace(detector_evidence=evidence)
+            for proposal, sighting, evidence in zip(proposals, settled, evidences)
+            if sighting.face_logit + evidence > least - fit.close_look_gain
+        }
+        if self.pose.tracks:
+            sightings = self._looked_at_closely(scene, sightings)
+        return {
+            proposal: sighting
+            for proposal, sighting in sightings.items()
+            if sighting.evidence > least and sighting.is_visible(scene.camera)
+        }
+
+    def _looked_at_closely(
+        self, scene: Scene, settled: dict[Proposal, Sighting]
+    ) -> dict[Proposal, Sighting]:
         # Two boxes often settle on one head, and a close look is dear.
-        least = settings.least_evidence - CLOSE_LOOK_GAIN
-        hopeful = distinct([sighting for sighting in sightings if sighting.evidence > least], [])
-        views = [pose.view_of(sighting.centre, sighting.roll, mount) for sighting in hopeful]
-        close = dict(zip(map(sightings.index, hopeful), pose.look_closely(frame, camera, views)))
-        for index, sighting in close.items():
-            sighting.evidence += priors[index]
-        return close
+        heads = distinct(list(settled.values()), [])
+        hopeful = {proposal: head for proposal, head in settled.items() if head in heads}
+        views = [self.pose.view_of(s.centre, s.roll, scene.mount) for s in hopeful.values()]
+        return {
+            proposal: close._replace(detector_evidence=hopeful[proposal].detector_evidence)
+            for proposal, close in zip(hopeful, self.pose.look_closely(scene, views))
+        }
 
 
-def _covers(sighting: Sighting, direction: Vector) -> bool:
-    return math.dist(sighting.direction, direction) * sighting.distance < 1
+def most_promising(
+    proposals: list[Proposal], settings: TrackerSettings, known: list[Sighting]
+) -> list[Proposal]:
+    """In a crowd the nearest faces come first, but never a large doubt before a sure face."""
+    ranked = sorted(proposals, key=lambda proposal: (proposal.logit < 0, -proposal.view.side))
+    return ranked[: max(settings.max_faces - len(known), 0) + SPARE_BOXES]

@@ -1,18 +1,16 @@
-"""Cameras from what ROS says of them: CameraInfo messages and the calibrator's YAML files."""
+"""A lens's numbers, from CameraInfo messages and the calibrator's YAML files."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.geometry.camera import Camera
-from headpose_ros.support.yaml_file import read_yaml
 
+# Keyword arguments for `Camera`.
+Intrinsics = dict[str, Any]
 _MODEL_NAMES = {"": "plumb_bob", "none": "plumb_bob", "fisheye": "equidistant"}
 
 
@@ -26,42 +24,41 @@ def camera_info_topic(image_topic: str) -> str:
     return f"{parent}{slash}camera_info"
 
 
-def _camera(
-    size: tuple[int, int],
-    k: Sequence[float],
-    p: Sequence[float],
-    model: str,
-    d: Sequence[float],
-    rectified: bool,
-) -> Camera:
+class UncalibratedError(HeadPoseError):
+    """The camera says plainly that it has no calibration."""
+
+
+def _lens(
+    *, k: Sequence[float], p: Sequence[float], model: str, d: Sequence[float], rectified: bool
+) -> Intrinsics:
     """Raw images take K and D, and rectified ones P. Either stands in when the other is unset."""
     if p[0] > 0 and (rectified or not k[0] > 0):
-        return Camera(*size, p[0], p[5], p[2], p[6])
+        return {"fx": p[0], "fy": p[5], "cx": p[2], "cy": p[6]}
     if not k[0] > 0:
-        raise HeadPoseError("The camera is uncalibrated: K and P are unset. Calibrate it.")
+        raise UncalibratedError("The camera is uncalibrated: K and P are unset. Calibrate it.")
+    pinhole: Intrinsics = {"fx": k[0], "fy": k[4], "cx": k[2], "cy": k[5]}
     model = _MODEL_NAMES.get(model.strip().lower(), model.strip().lower())
     if rectified or (model != "equidistant" and not any(d)):
-        return Camera(*size, k[0], k[4], k[2], k[5])
-    return Camera(*size, k[0], k[4], k[2], k[5], model, tuple(d))
+        return pinhole
+    return pinhole | {"model": model, "distortion": tuple(d)}
 
 
-def camera_from_info(info: Any, rectified: bool) -> Camera:
+def intrinsics_from_info(info: Any, rectified: bool) -> Intrinsics:
     """`info` is a CameraInfo of ROS 2, or of ROS 1 with its capital letters."""
     k, p, d = (
         np.asarray(getattr(info, name if hasattr(info, name) else name.upper()), float).tolist()
         for name in "kpd"
     )
-    camera = _camera((info.width, info.height), k, p, info.distortion_model, d, rectified)
+    lens = _lens(k=k, p=p, model=info.distortion_model, d=d, rectified=rectified)
     roi, across, down = info.roi, max(1, info.binning_x), max(1, info.binning_y)
-    return replace(
-        camera,
-        width=(roi.width or info.width) // across,
-        height=(roi.height or info.height) // down,
-        fx=camera.fx / across,
-        fy=camera.fy / down,
-        cx=(camera.cx - roi.x_offset + 0.5) / across - 0.5,
-        cy=(camera.cy - roi.y_offset + 0.5) / down - 0.5,
-    )
+    return lens | {
+        "width": (roi.width or info.width) // across,
+        "height": (roi.height or info.height) // down,
+        "fx": lens["fx"] / across,
+        "fy": lens["fy"] / down,
+        "cx": (lens["cx"] - roi.x_offset + 0.5) / across - 0.5,
+        "cy": (lens["cy"] - roi.y_offset + 0.5) / down - 0.5,
+    }
 
 
 def _numbers(fields: dict[str, Any], name: str, count: int | None) -> list[float]:
@@ -77,22 +74,21 @@ def _numbers(fields: dict[str, Any], name: str, count: int | None) -> list[float
     return numbers
 
 
-def read_calibration(path: Path, rectified: bool) -> Camera:
-    fields = {str(name).lower(): value for name, value in read_yaml(path.expanduser()).items()}
-    try:
-        for name in ("camera_matrix", "distortion_coefficients", "image_width", "image_height"):
-            if name not in fields:
-                raise HeadPoseError(f"{name} is missing. Give a file from ROS's camera calibrator.")
-        (width,), (height,) = (_numbers(fields, f"image_{side}", 1) for side in ("width", "height"))
-        if not (width.is_integer() and height.is_integer() and min(width, height) >= 0):
-            raise HeadPoseError("image_width or image_height is not a size. Give whole pixels.")
-        return _camera(
-            (int(width), int(height)),
-            _numbers(fields, "camera_matrix", 9),
-            _numbers(fields, "projection_matrix", 12),
-            str(fields.get("distortion_model") or ""),
-            _numbers(fields, "distortion_coefficients", None),
-            rectified,
-        )
-    except HeadPoseError as error:
-        raise HeadPoseError(f"{path}: {error}") from None
+def intrinsics_from_fields(stored: dict[str, Any], rectified: bool) -> Intrinsics:
+    """`stored` is what a file of ROS's calibrator holds."""
+    fields = {str(name).lower(): value for name, value in stored.items()}
+    for name in ("camera_matrix", "distortion_coefficients", "image_width", "image_height"):
+        if name not in fields:
+            raise HeadPoseError(f"{name} is missing. Give a file from ROS's camera calibrator.")
+    (width,) = _numbers(fields, "image_width", 1)
+    (height,) = _numbers(fields, "image_height", 1)
+    if not (width.is_integer() and height.is_integer() and min(width, height) >= 0):
+        raise HeadPoseError("image_width or image_height is not a size. Give whole pixels.")
+    lens = _lens(
+        k=_numbers(fields, "camera_matrix", 9),
+        p=_numbers(fields, "projection_matrix", 12),
+        model=str(fields.get("distortion_model") or ""),
+        d=_numbers(fields, "distortion_coefficients", None),
+        rectified=rectified,
+    )
+    return lens | {"width": int(width), "height": int(height)}

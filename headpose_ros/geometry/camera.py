@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.geometry.calibration import intrinsics_from_fields, intrinsics_from_info
 from headpose_ros.geometry.rotations import Vector, unit
+from headpose_ros.support.yaml_file import read_yaml
 
 DEFAULT_FOV = 60.0
 # How many coefficients each model can use.
@@ -62,14 +64,22 @@ class Camera:
         if min(width, height) <= 0:
             raise HeadPoseError(f"The camera's size is {width}x{height}. Give the frames' size.")
         focal = width / 2 / math.tan(math.radians(fov) / 2)
-        return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, calibrated=False)
+        cx, cy = (width - 1) / 2, (height - 1) / 2
+        return cls(width, height, fx=focal, fy=focal, cx=cx, cy=cy, calibrated=False)
 
     @classmethod
     def from_yaml(cls, path: str | Path, rectified: bool = False) -> Camera:
         """Reads a file of ROS's camera calibrator."""
-        from headpose_ros.geometry.calibration import read_calibration
+        stored = read_yaml(Path(path).expanduser())
+        try:
+            return cls(**intrinsics_from_fields(stored, rectified))
+        except HeadPoseError as error:
+            raise HeadPoseError(f"{path}: {error}") from None
 
-        return read_calibration(Path(path), rectified)
+    @classmethod
+    def from_info(cls, info: Any, rectified: bool = False) -> Camera:
+        """Reads a sensor_msgs/CameraInfo."""
+        return cls(**intrinsics_from_info(info, rectified))
 
     def resized(self, width: int, height: int) -> Camera:
         """The same lens for frames of another size.

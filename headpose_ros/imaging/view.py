@@ -15,13 +15,21 @@ import numpy as np
 
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.geometry.rotations import Quaternion, Vector
-from headpose_ros.imaging.frame import Frame, Patch
+from headpose_ros.geometry.rotations import IDENTITY, Quaternion, Vector
+from headpose_ros.imaging.frame import Bounds, Frame, Patch
 
 # Lens distortion is computed on a grid of this many cells a side, and interpolated between.
 _MESH = 8
 _WIDEST = 2.5
 _CORNERS = (-0.5, -0.5), (0.5, -0.5), (-0.5, 0.5), (0.5, 0.5)
+
+
+class Scene(NamedTuple):
+    """A frame, the lens that took it, and `mount`: an upright camera in the same place."""
+
+    frame: Frame
+    camera: Camera
+    mount: Quaternion = IDENTITY
 
 
 class View(NamedTuple):
@@ -56,7 +64,7 @@ def aim(direction: Vector, side: float, mount: Quaternion, roll: float = 0.0) ->
     return View(rotation, min(side, _WIDEST), roll)
 
 
-def aim_at_box(box: list[float], box_sides: float, camera: Camera, mount: Quaternion) -> View:
+def aim_at_box(box: Bounds, box_sides: float, camera: Camera, mount: Quaternion) -> View:
     x0, y0, x1, y1 = box
     x, y = (x0 + x1) / 2, (y0 + y1) / 2
     width = rotations.angle_between(camera.ray(x0, y), camera.ray(x1, y))
@@ -135,12 +143,12 @@ def _remap(patch: Patch, us: np.ndarray, vs: np.ndarray, size: int) -> np.ndarra
     return pixels if len(pixels) == size else cv2.resize(pixels, (size, size))
 
 
-def crops(frame: Frame, camera: Camera, views: list[View], channels: int, size: int) -> np.ndarray:
+def crops(scene: Scene, views: list[View], channels: int, size: int) -> np.ndarray:
     """A network's input: (views, channels, size, size), in gray or BGR."""
-    frame = frame if channels == 1 else frame.colour()
+    frame = scene.frame if channels == 1 else scene.frame.colour()
     batch = np.empty((len(views), channels, size, size), np.uint8)
     # The smallest face first: a JPEG is then decoded once, at the detail that this one needs.
     for index in sorted(range(len(views)), key=lambda index: views[index].side):
-        pixels = crop(frame, camera, views[index], size)
+        pixels = crop(frame, scene.camera, views[index], size)
         batch[index] = pixels if channels == 1 else pixels.transpose(2, 0, 1)
     return batch

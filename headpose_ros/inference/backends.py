@@ -12,14 +12,16 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.inference.model import REFERENCE_KEY
 from headpose_ros.inference.network import Network
 from headpose_ros.inference.onnxruntime import CpuNetwork
+from headpose_ros.inference.outputs import Outputs
 from headpose_ros.inference.tensorrt.engines import Engines
 
 _log = logging.getLogger(__name__)
-_ACCEPTED_KINDS = {
-    "pose": ("pose",),
-    "detector": ("detector", "yunet"),
-    "classifier": ("classifier",),
-}
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, HeadPoseError):
+        return str(error)
+    return f"TensorRT failed with {error!r}. Run `headpose doctor`, or use backend cpu."
 
 
 class _Switch:
@@ -33,7 +35,7 @@ class _Switch:
     def fixed_size(self) -> tuple[int, int] | None:
         return self.active.fixed_size
 
-    def run(self, batch: np.ndarray) -> list[np.ndarray]:
+    def run(self, batch: np.ndarray) -> Outputs:
         try:
             return self.active.run(batch)
         except HeadPoseError as error:
@@ -57,7 +59,7 @@ class Backend:
 
     def load(self, path: str | Path, role: str) -> Network:
         switch = _Switch(self, CpuNetwork(path, self._threads))
-        if switch.model.kind not in _ACCEPTED_KINDS[role]:
+        if switch.model.role != role:
             raise HeadPoseError(
                 f"{path} is a {switch.model.kind} model, not a {role} model. "
                 "Give one that `python -m training export` made"
@@ -78,11 +80,11 @@ class Backend:
                 self._built = [(switch, engines.network(switch.model)) for switch in self._switches]
                 self.switch_if_ready()
                 return
-        except HeadPoseError as error:
+        except Exception as error:  # NVIDIA's bindings raise errors of several kinds.
             self.close()
             if self.choice == "tensorrt":
-                raise
-            self._announce("cpu", str(error))
+                raise HeadPoseError(_cause(error)) from None
+            self._announce("cpu", _cause(error))
             return
         self._announce("cpu", "TensorRT's engines are being loaded or built")
         self._builder = threading.Thread(target=self._build, args=(engines,), daemon=True)
@@ -92,9 +94,9 @@ class Backend:
         checkable = [s for s in self._switches if REFERENCE_KEY in s.model.metadata]
         try:
             self._built = [(switch, engines.network(switch.model)) for switch in checkable]
-        except HeadPoseError as error:
+        except Exception as error:  # Nobody else would see it, and the status must not stay.
             if not self._closing:
-                self._announce("cpu", str(error), logging.WARNING)
+                self._announce("cpu", _cause(error), logging.WARNING)
 
     def switch_if_ready(self) -> None:
         """Call between frames, so that no frame sees two back ends."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headpose_ros.inference.network import Network
+from headpose_ros.inference.outputs import ROTATION, Outputs, joined
 
 MOST_DEGREES = 0.5
 # For all other outputs: logits, offsets and log sizes.
@@ -26,32 +27,33 @@ class Deviation(NamedTuple):
         return f"{self.degrees:.3f} degrees and {self.difference:.4f} off its reference"
 
 
-def _matrices(outputs: np.ndarray) -> np.ndarray:
-    back = outputs[:, :3].astype(float)
-    side = np.cross(outputs[:, 3:6], back)
+def _matrices(outputs: Outputs) -> np.ndarray:
+    back = outputs["back"].astype(float)
+    side = np.cross(outputs["down"], back)
     columns = np.stack([side, np.cross(back, side), back], axis=2)
     return columns / np.linalg.norm(columns, axis=1, keepdims=True)
 
 
-def deviation(kind: str, outputs: np.ndarray, expected: np.ndarray) -> Deviation:
-    degrees = 0.0
+def deviation(outputs: Outputs, expected: Outputs) -> Deviation:
+    degrees, differences = 0.0, [0.0]
     with np.errstate(all="ignore"):
-        if kind == "pose":
+        if ROTATION.keys() <= expected.keys():
             chord = np.linalg.norm(_matrices(outputs) - _matrices(expected), axis=(1, 2))
             degrees = float(np.degrees(2 * np.arcsin(np.minimum(chord / 8**0.5, 1))).max())
-            outputs, expected = outputs[:, 6:], expected[:, 6:]
-        # Large logits may be off by as much in proportion.
-        difference = np.abs(outputs - expected) / np.maximum(np.abs(expected), 1)
-    return Deviation(degrees, float(difference.max(initial=0)))
+        for name in expected.keys() - ROTATION.keys():
+            # Large logits may be off by as much in proportion.
+            scale = np.maximum(np.abs(expected[name]), 1)
+            differences.append((np.abs(outputs[name] - expected[name]) / scale).max())
+    return Deviation(degrees, float(np.max(differences)))
 
 
 def check(network: Network, batch_sizes: tuple[int, ...] = (1, 4, 16)) -> Deviation:
     """The worst case over all reference inputs, at each batch size: each has its own kernels."""
-    inputs, expected = network.model.reference
+    inputs, tensors = network.model.reference
     got, wanted = [], []
     for size in batch_sizes:
         for start in range(0, len(inputs), size):
             rows = np.arange(start, start + size) % len(inputs)
-            got.append(network.run(inputs[rows])[0])
-            wanted.append(expected[rows])
-    return deviation(network.model.kind, np.concatenate(got), np.concatenate(wanted))
+            got.append(network.run(inputs[rows]))
+            wanted.append(network.model.named([tensor[rows] for tensor in tensors]))
+    return deviation(joined(got), joined(wanted))

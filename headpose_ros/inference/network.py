@@ -1,4 +1,4 @@
-"""The one interface between perception and whatever runs its networks."""
+"""The one interface to whatever runs a network."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from headpose_ros.inference.model import Model
+from headpose_ros.inference.outputs import Outputs
 
 
 class Network(Protocol):
@@ -16,5 +17,5 @@ class Network(Protocol):
     def fixed_size(self) -> tuple[int, int] | None:
         """The height and width that inputs must have, or None if any will do."""
 
-    def run(self, batch: np.ndarray) -> list[np.ndarray]:
+    def run(self, batch: np.ndarray) -> Outputs:
         """Takes any number of inputs. The outputs are the caller's to keep."""

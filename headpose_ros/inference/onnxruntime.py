@@ -10,6 +10,7 @@ import onnxruntime
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.inference.model import INT8_KEY, Model
+from headpose_ros.inference.outputs import Outputs, joined
 
 # Larger batches fall out of the processor's cache and gain nothing.
 LARGEST_BATCH = 8
@@ -44,9 +45,13 @@ class CpuNetwork:
                 f"{path} is not a whole ONNX model. Copy it again, or make one with "
                 "`python -m training export`."
             ) from None
-        metadata = dict(self._session.get_modelmeta().custom_metadata_map)
-        outputs = [output.name for output in self._session.get_outputs()]
-        self.model = Model(path, graph, metadata, first.name, first.shape, outputs)
+        self.model = Model(
+            path=path,
+            graph=graph,
+            metadata=dict(self._session.get_modelmeta().custom_metadata_map),
+            input_name=first.name,
+            tensor_names=[output.name for output in self._session.get_outputs()],
+        )
         size = tuple(first.shape[2:])
         self.fixed_size = size if all(isinstance(side, int) for side in size) else None
 
@@ -57,16 +62,16 @@ class CpuNetwork:
         inputs, expected = self.model.reference
         try:
             session = _session(base64.b64decode(self.model.metadata[INT8_KEY]), self._threads)
-            (outputs,) = session.run(None, {self.model.input_name: inputs})
+            tensors = session.run(self.model.tensor_names, {self.model.input_name: inputs})
         except Exception:  # The main graph serves as well, only slower.
             return
-        if np.abs(outputs - expected).mean() < MOST_INT8_DIFFERENCE:
+        differences = [np.abs(got - wanted).ravel() for got, wanted in zip(tensors, expected)]
+        if np.concatenate(differences).mean() < MOST_INT8_DIFFERENCE:
             self._session, self.precision = session, "int8"
 
-    def run(self, batch: np.ndarray) -> list[np.ndarray]:
+    def run(self, batch: np.ndarray) -> Outputs:
+        model = self.model
         if len(batch) <= LARGEST_BATCH:
-            return self._session.run(self.model.output_names, {self.model.input_name: batch})
-        parts = [
-            self.run(batch[i : i + LARGEST_BATCH]) for i in range(0, len(batch), LARGEST_BATCH)
-        ]
-        return [np.concatenate(outputs) for outputs in zip(*parts)]
+            return model.named(self._session.run(model.tensor_names, {model.input_name: batch}))
+        starts = range(0, len(batch), LARGEST_BATCH)
+        return joined([self.run(batch[start : start + LARGEST_BATCH]) for start in starts])

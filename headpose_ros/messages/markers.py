@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from headpose_ros.attention.targets import Sphere
 from headpose_ros.drawing.annotation import colour_of
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.rotations import IDENTITY
+from headpose_ros.geometry.shapes import Sphere
 from headpose_ros.messages.result import HEAD_SIZE, New, Result, head_centre, set_xyz, set_xyzw
 
 ARROW, CUBE, SPHERE, TEXT = 0, 1, 2, 9

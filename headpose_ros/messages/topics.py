@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from headpose_ros.attention.targets import NONE
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.rotations import ZERO, Quaternion
+from headpose_ros.geometry.shapes import NONE
 from headpose_ros.messages.markers import Markers
 from headpose_ros.messages.result import (
     HEAD_SIZE,

@@ -9,28 +9,13 @@ from pathlib import Path
 
 from headpose_ros.offline.rows import Row, Writer
 from headpose_ros.support.files import atomic_path
+from headpose_ros.support.spreadsheets import as_text
 
-# A spreadsheet runs a cell that starts with one of these.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-COLUMNS = (
-    *(
-        "source",
-        "frame",
-        "stamp",
-        "id",
-        "yaw",
-        "pitch",
-        "roll",
-        "attention",
-        "target",
-        "confidence",
-    ),
+COLUMNS = [
+    *("source", "frame", "stamp", "id", "yaw", "pitch", "roll"),
+    *("attention", "target", "confidence"),
     *("x", "y", "z", "qx", "qy", "qz", "qw", "x0", "y0", "x1", "y1"),
-)
-
-
-def as_text(cell: str) -> str:
-    return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
+]
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 from rclpy.node import Node
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.geometry.calibration import camera_from_info, camera_info_topic, is_rectified
+from headpose_ros.geometry.calibration import camera_info_topic, is_rectified
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.ros.subscription import MatchedSubscription
 from headpose_ros.settings.parameters import NodeSettings
@@ -47,7 +47,7 @@ class Companions:
 
     def _take_info(self, message: Any) -> None:
         try:
-            camera = camera_from_info(message, self._rectified)
+            camera = Camera.from_info(message, self._rectified)
         except HeadPoseError as error:
             origin = f"the CameraInfo on {self._info_topic} is not usable. {error}"
             if origin != self.origin:

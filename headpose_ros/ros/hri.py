@@ -10,11 +10,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from headpose_ros.drawing.annotation import fitted
-from headpose_ros.imaging.frame import Frame
+from headpose_ros.imaging.frame import Bounds, Frame
 from headpose_ros.messages.result import Result
 from headpose_ros.ros.images import image_message
 from headpose_ros.ros.types import message_class, new
-from headpose_ros.tracking.placement import Box
 
 HRI_TYPE, _REGION_TYPE = "hri_msgs/IdsList", "hri_msgs/NormalizedRegionOfInterest2D"
 FACES = "/humans/faces"
@@ -23,7 +22,7 @@ CROPPED_SIZE = 128
 LINGER_SECONDS = 1.0
 
 
-def cropped_face(bgr: np.ndarray, box: Box) -> np.ndarray:
+def cropped_face(bgr: np.ndarray, box: Bounds) -> np.ndarray:
     """Scaled, centred and padded with zeros, as the REP has it."""
     x0, y0, x1, y1 = map(int, box)
     return fitted(bgr[y0 : y1 + 1, x0 : x1 + 1], (CROPPED_SIZE, CROPPED_SIZE))

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from headpose_ros.attention.targets import AWAY, CAMERA, NONE, Rectangle, Sphere, Target
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry import rotations
+from headpose_ros.geometry.shapes import AWAY, CAMERA, NONE, Rectangle, Sphere, Target
 from headpose_ros.settings.declarations import (
     Declaration,
     check_names,

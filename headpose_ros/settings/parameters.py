@@ -7,11 +7,11 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-from headpose_ros.attention.targets import Target
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import DEFAULT_FOV
 from headpose_ros.geometry.rotations import Quaternion
+from headpose_ros.geometry.shapes import Target
 from headpose_ros.settings.declarations import declarations, declare, validate
 
 

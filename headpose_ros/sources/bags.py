@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.geometry.calibration import camera_from_info, camera_info_topic, is_rectified
+from headpose_ros.geometry.calibration import camera_info_topic, is_rectified
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.sources.bag_storage import BagStorage
 from headpose_ros.sources.image_messages import (
@@ -123,7 +123,7 @@ class _Lens:
 
     def take(self, record: Record) -> None:
         try:
-            camera = camera_from_info(self._storage.message(record), self._rectified)
+            camera = Camera.from_info(self._storage.message(record), self._rectified)
         except HeadPoseError as error:
             if not self._warned:
                 _log.warning("Using the field of view in place of %s. %s", record.topic, error)

@@ -1,4 +1,4 @@
-"""Makes a `Head` of a sighting and its track: metric pose, smoothing, class and target."""
+"""From a head's pose to its class, its target and its `Head`. Nothing here changes a track."""
 
 from __future__ import annotations
 
@@ -8,79 +8,75 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headpose_ros.attention import classes as attention
+from headpose_ros.attention import classes
 from headpose_ros.attention.targets import faced_target
-from headpose_ros.detection.pose import Sighting
+from headpose_ros.detection.classifier import Classifier
+from headpose_ros.detection.sighting import Sighting
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import FORWARD, FRONTAL, Quaternion, Transform
 from headpose_ros.settings.parameters import TrackerSettings
-from headpose_ros.tracking import placement
 from headpose_ros.tracking.head import Head
-from headpose_ros.tracking.smoothing import PoseSmoother
+from headpose_ros.tracking.placement import Placement, covariance, distance_deviation
 from headpose_ros.tracking.tracks import Track
 
 
-class Moment(NamedTuple):
-    """What holds for every head of one frame."""
+class Verdict(NamedTuple):
+    """What one pose says, before a track's memory steadies it."""
 
-    now: float
-    camera: Camera
-    depth: np.ndarray | None
-    frames: Mapping[str, Transform]
-    settings: TrackerSettings
+    class_scores: dict[str, float]
+    target: str
+    target_scores: dict[str, float]
 
 
-def _class_scores(sighting: Sighting, orientation: Quaternion, ahead: Quaternion | None) -> list:
+def _class_scores(
+    sighting: Sighting, orientation: Quaternion, ahead: Quaternion | None
+) -> dict[str, float]:
+    if Classifier.role in sighting.readings:
+        return sighting.readings[Classifier.role]
     line_of_sight = ahead or rotations.multiply(sighting.view.upright, FRONTAL)
-    yaw = attention.yaw_against(line_of_sight, orientation)
-    scores = attention.scores_from_yaw(yaw, sighting.deviation[1])
+    _, yaw_deviation, _ = sighting.deviation
+    scores = classes.scores_from_yaw(classes.yaw_against(line_of_sight, orientation), yaw_deviation)
     # The region head has learned the cuts in an upright crop, against the line of sight.
-    if ahead or sighting.view.roll or not sighting.class_logits:
-        return scores
-    return attention.agreed(scores, sighting.class_logits)
+    if sighting.class_logits and not ahead and not sighting.view.roll:
+        scores = classes.agreed(scores, sighting.class_logits)
+    return dict(zip(classes.CLASSES, scores))
 
 
-def describe(
-    sighting: Sighting, track: Track, moment: Moment, own_scores: dict[str, float] | None
-) -> Head:
-    """Also brings `track` up to date. `own_scores` come from a user's classifier."""
-    now, camera, depth, frames, settings = moment
-    box = placement.face_box(sighting, camera, settings.sideways)
-    z = None if depth is None else placement.measured_depth(depth, box, camera)
-    measured = z is not None and sighting.eye[2] > 0
-    unit_length = z / sighting.eye[2] if z and measured else settings.eye_span
-    position, orientation = rotations.scale(sighting.eye, unit_length), sighting.orientation
-    if track.smoother and settings.smoothing and now > track.seen_at:
-        track.smoother.update(position, orientation, now - track.seen_at, settings.smoothing)
-        position, orientation = track.smoother.position, track.smoother.orientation
-    else:
-        track.smoother = PoseSmoother(position, orientation)
-    track.follow(sighting, now)
-
-    scores = own_scores or dict(
-        zip(attention.CLASSES, _class_scores(sighting, orientation, settings.ahead))
-    )
-    track.attention = attention.choose(scores, track.attention)
-    spread = math.hypot(*sighting.deviation[:2]) / math.sqrt(2)
-    faced, target_scores = faced_target(
+def judge(
+    sighting: Sighting,
+    placement: Placement,
+    track: Track,
+    frames: Mapping[str, Transform],
+    settings: TrackerSettings,
+) -> Verdict:
+    position, orientation = track.pose
+    pitch_deviation, yaw_deviation, _ = sighting.deviation
+    spread = math.hypot(pitch_deviation, yaw_deviation) / math.sqrt(2)
+    target, target_scores = faced_target(
         settings.targets,
         frames,
-        position,
-        rotations.rotate(orientation, FORWARD),
-        math.hypot(spread, math.radians(settings.gaze_deviation)),
-        placement.distance_deviation(math.hypot(*position), measured),
+        origin=position,
+        direction=rotations.rotate(orientation, FORWARD),
+        deviation=math.hypot(spread, math.radians(settings.gaze_deviation)),
+        distance_deviation=distance_deviation(math.hypot(*position), bool(placement.eye_span)),
     )
-    target = track.target.update(faced, now, settings.target_hold)
+    return Verdict(_class_scores(sighting, orientation, settings.ahead), target, target_scores)
+
+
+def head_of(
+    sighting: Sighting, placement: Placement, track: Track, verdict: Verdict, camera: Camera
+) -> Head:
+    position, orientation = track.pose
     return Head(
-        track.id,
-        box,
-        np.array(position),
-        np.array(orientation),
-        placement.covariance(sighting, position, camera, measured),
-        1 / (1 + math.exp(-sighting.evidence)),
-        track.attention,
-        scores,
-        target,
-        target_scores.get(target, 0.0),
+        id=track.id,
+        box=placement.box,
+        position=np.array(position),
+        orientation=np.array(orientation),
+        covariance=covariance(sighting, position, camera, measured=bool(placement.eye_span)),
+        confidence=1 / (1 + math.exp(-sighting.face_logit - track.detector_evidence)),
+        attention=track.attention,
+        attention_scores=verdict.class_scores,
+        target=track.target.name,
+        target_score=verdict.target_scores.get(track.target.name, 0.0),
     )

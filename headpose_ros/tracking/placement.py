@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from headpose_ros.detection.pose import BOX_SPANS, Sighting
+from headpose_ros.detection.sighting import Sighting, face_box
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Vector
+from headpose_ros.imaging.frame import Bounds
+from headpose_ros.settings.parameters import TrackerSettings
 
-Box = tuple[float, float, float, float]
-
-BOX_WIDTH_SPANS = 2.15
 # Relative deviations. Adults' eye spans differ by 6%, and the network reads one to about 3%.
 SIZE_DEVIATION = math.hypot(0.06, 0.03)
 DEPTH_DEVIATION = 0.02
@@ -24,25 +24,20 @@ FOCAL_DEVIATION = 0.2
 SIDEWAYS_DEVIATION, SURFACE_DEVIATION = 0.004, 0.015
 
 
-def face_box(sighting: Sighting, camera: Camera, sideways: bool) -> Box:
-    """Within the frame. `sideways` is for a camera mounted on its side."""
-    x, y, z = sighting.centre
-    half_x, half_y = BOX_WIDTH_SPANS / 2, BOX_SPANS / 2
-    if sideways:
-        half_x, half_y = half_y, half_x
-    # Off the axis, a head's outline is wider than a plane through it that faces the sensor.
-    reach_x, reach_y = half_x / math.hypot(x, z), half_y / math.hypot(y, z)
-    x0, _ = camera.project(x - z * reach_x, y, z + x * reach_x)
-    x1, _ = camera.project(x + z * reach_x, y, z - x * reach_x)
-    _, y0 = camera.project(x, y - z * reach_y, z + y * reach_y)
-    _, y1 = camera.project(x, y + z * reach_y, z - y * reach_y)
-    right, bottom = camera.width - 1.0, camera.height - 1.0
-    return (
-        min(max(float(x0), 0.0), right),
-        min(max(float(y0), 0.0), bottom),
-        min(max(float(x1), 0.0), right),
-        min(max(float(y1), 0.0), bottom),
-    )
+class Placement(NamedTuple):
+    box: Bounds
+    # Metres between this person's pupils, if a depth image showed it.
+    eye_span: float | None = None
+
+
+def place(
+    sighting: Sighting, camera: Camera, depth: np.ndarray | None, settings: TrackerSettings
+) -> Placement:
+    box = face_box(sighting, camera, settings.sideways)
+    z = None if depth is None else measured_depth(depth, box, camera)
+    if z is None or sighting.eye[2] <= 0:
+        return Placement(box)
+    return Placement(box, eye_span=z / sighting.eye[2])
 
 
 def check_depth(depth: np.ndarray) -> None:
@@ -53,7 +48,7 @@ def check_depth(depth: np.ndarray) -> None:
         )
 
 
-def measured_depth(depth: np.ndarray, box: Box, camera: Camera) -> float | None:
+def measured_depth(depth: np.ndarray, box: Bounds, camera: Camera) -> float | None:
     """The face's z in metres, or None where the depth image has only holes."""
     x0, y0, x1, y1 = box
     across, down = depth.shape[1] / camera.width, depth.shape[0] / camera.height

@@ -10,33 +10,36 @@ from typing import Any
 
 import numpy as np
 
-from headpose_ros.detection.classifier import Classifier
+from headpose_ros.attention import classes
 from headpose_ros.detection.detector import make_detector
-from headpose_ros.detection.pose import PoseEstimator, Sighting
-from headpose_ros.detection.search import Finder, distinct, is_visible
-from headpose_ros.errors import HeadPoseError
+from headpose_ros.detection.per_head import load_readers, with_readings
+from headpose_ros.detection.pose import PoseEstimator
+from headpose_ros.detection.search import Search
+from headpose_ros.detection.sighting import Sighting, distinct
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Transform
 from headpose_ros.imaging.frame import Frame, as_frame
+from headpose_ros.imaging.view import Scene
 from headpose_ros.inference.backends import Backend
 from headpose_ros.inference.model import bundled_model
 from headpose_ros.settings.declarations import check_names
 from headpose_ros.settings.parameters import TrackerSettings, check_live, values_of
-from headpose_ros.tracking.describe import Moment, describe
+from headpose_ros.support.stopwatch import Stopwatch
+from headpose_ros.tracking.clock import FrameClock, Step
+from headpose_ros.tracking.describe import head_of, judge
 from headpose_ros.tracking.head import Head
-from headpose_ros.tracking.placement import check_depth
+from headpose_ros.tracking.placement import check_depth, place
+from headpose_ros.tracking.routine_search import RoutineSearch
 from headpose_ros.tracking.tracks import Track, assign
 
 # A tracked crop is looked at again when it is more than this many sides off its head.
 TRACKING_TOLERANCE = 0.12
 # A track goes on while the pose network's logit for "a face" is above this.
-KEEP_EVIDENCE = 0.5
+KEEP_LOGIT = 0.5
 # For this long after a head is lost, every frame is searched for it.
 SEARCH_SECONDS = 0.25
 # Another head becomes the primary one when it is this much nearer.
 TAKE_OVER_RATIO = 0.8
-# What passes between frames whose stamps are equal.
-NOMINAL_PERIOD = 1 / 30
 
 
 class HeadTracker:
@@ -50,29 +53,33 @@ class HeadTracker:
         check_names(settings, values_of(TrackerSettings))
         self.settings = chosen = TrackerSettings(**settings)
         self.backend = Backend(chosen.backend, chosen.threads)
-        load = self.backend.load
-        self.pose = PoseEstimator(load(chosen.pose_model or bundled_model("pose"), "pose"))
-        detector = load(chosen.detector_model or bundled_model("detector"), "detector")
-        self.finder = Finder(make_detector(detector), self.pose)
-        self._classifier = None
-        if chosen.attention_model:
-            self._classifier = Classifier(load(chosen.attention_model, "classifier"))
+        self.stopwatch = Stopwatch()
+        pose = self.backend.load(chosen.pose_model or bundled_model("pose"), "pose")
+        detector = self.backend.load(chosen.detector_model or bundled_model("detector"), "detector")
+        self.pose = PoseEstimator(pose, self.stopwatch)
+        self.search = Search(make_detector(detector), self.pose, self.stopwatch)
+        self._readers = load_readers(self.backend, chosen)
         self.backend.start()
         self._ids = itertools.count(1)
         self._frame_size = 0, 0
         self._given_camera: Camera | None = None
         self._fitted_camera: Camera | None = None
+        # Whether `update` dropped its last frame, for being older than the one before.
+        self.was_late = False
         self.reset()
 
     def reset(self) -> None:
         """Forgets every track. Ids are not used again."""
+        self._clock = FrameClock()
+        self._forget()
+
+    def _forget(self) -> None:
         self._tracks: list[Track] = []
+        self._heads: list[Head] = []
         self._primary: int | None = None
-        self._stamp: float | None = None
-        self._before = self._now = 0.0
-        self._detected_at = -math.inf
+        self._searched_at = -math.inf
         self._fixed_frame: Transform | None = None
-        self.finder.forget()
+        self._routine_search = RoutineSearch(self.search)
 
     def configure(self, **changes: Any) -> None:
         """Changes tuning settings while running."""
@@ -82,7 +89,7 @@ class HeadTracker:
         if changes.keys() & {"rotation", "fov", "fixed_frame"}:
             self._fitted_camera = None
             self.reset()
-        self.finder.forget()
+        self._routine_search = RoutineSearch(self.search)
 
     def close(self) -> None:
         """Frees GPU memory, and stops any engine build."""
@@ -97,13 +104,11 @@ class HeadTracker:
         frames: Mapping[str, Transform] | None = None,
     ) -> list[Head]:
         """The heads in one photo, the nearest first, numbered from 1. Tracks are left alone."""
-        self.backend.switch_if_ready()
-        frame = as_frame(image)
-        camera, settings = self.camera_for(frame, camera), self.settings
-        sightings = self._nearest(self.finder.find(frame, camera, settings, []))
-        tracks = [Track(number, s.centre, s.roll, 0.0) for number, s in enumerate(sightings, 1)]
-        moment = Moment(0.0, camera, depth, frames or {}, settings)
-        return self._describe(frame, sightings, tracks, moment)
+        scene = self._scene(image, camera, depth)
+        found = self.search.find(scene, self.settings, [])
+        sightings = sorted(found, key=_spans_away)[: self.settings.max_faces]
+        tracks = [Track(number, sighting, 0.0) for number, sighting in enumerate(sightings, 1)]
+        return self._heads_of(scene, sightings, tracks, now=0.0, depth=depth, frames=frames or {})
 
     def update(
         self,
@@ -113,40 +118,31 @@ class HeadTracker:
         *,
         depth: np.ndarray | None = None,
         frames: Mapping[str, Transform] | None = None,
+        received: float | None = None,
     ) -> list[Head]:
         """The heads in the next frame of a video: the primary one, then the nearest first.
 
         `stamp` is in seconds. `depth` is aligned with the image. `frames` gives, for the frames of
-        targets and for `fixed_frame`, their poses in the camera's optical frame.
+        targets and for `fixed_frame`, their poses in the camera's optical frame. `received` is
+        when the frame came, which stands in for stamps that do not change.
         """
-        self.backend.switch_if_ready()
-        frame, frames = as_frame(image), frames or {}
-        camera, settings = self.camera_for(frame, camera), self.settings
-        if self._frame_size != (frame.width, frame.height):
-            self.reset()
-            self._frame_size = frame.width, frame.height
-        now = self._advance(float(stamp))
-        self._follow_camera(frames.get(settings.fixed_frame))
-
-        sightings, missing = self._follow_tracks(frame, camera, now)
-        # Due now if waiting for the next frame would overshoot the interval.
-        due = 2 * now - self._before - self._detected_at > settings.detection_interval + 1e-6
-        if missing or not self.pose.tracks:
-            sightings += self.finder.find(frame, camera, settings, sightings)
-            self._detected_at = now
-        elif due:
-            sightings += self.finder.find(frame, camera, settings, sightings, now)
-            self._detected_at = now
-        sightings = self._nearest(sightings)
-
-        tracks = []
-        for sighting, track in zip(sightings, assign(self._tracks, sightings, now)):
-            if track is None:
-                track = Track(next(self._ids), sighting.centre, sighting.roll, now)
-                self._tracks.append(track)
-            tracks.append(track)
-        moment = Moment(now, camera, depth, frames, settings)
-        return self._primary_first(self._describe(frame, sightings, tracks, moment))
+        scene, frames = self._scene(image, camera, depth), frames or {}
+        before = self._clock.now
+        step = self._clock.advance(float(stamp), received)
+        self.was_late = step is Step.LATE
+        if self.was_late:
+            return list(self._heads)
+        size = scene.frame.width, scene.frame.height
+        if step is Step.RESTART or size != self._frame_size:
+            self._forget()
+            self._frame_size = size
+        now = self._clock.now
+        self._drop_lost_tracks(before, now)
+        self._follow_camera(frames.get(self.settings.fixed_frame))
+        sightings, tracks = self._pair_with_tracks(self._sight(scene, before, now), now)
+        heads = self._heads_of(scene, sightings, tracks, now=now, depth=depth, frames=frames)
+        self._heads = self._primary_first(heads)
+        return list(self._heads)
 
     def camera_for(self, frame: Frame, camera: Camera | None) -> Camera:
         """`camera` at the frame's size, or a lens of `fov` degrees when there is none."""
@@ -160,24 +156,22 @@ class HeadTracker:
             self._given_camera, self._fitted_camera = camera, fitted
         return fitted
 
-    def _advance(self, stamp: float) -> float:
-        """Moves the tracker's own clock, which never stands still or runs back."""
-        if not math.isfinite(stamp):
-            raise HeadPoseError(f"The stamp is {stamp}. Give the frame's time in seconds.")
-        elapsed = 0.0 if self._stamp is None else stamp - self._stamp
-        if elapsed < 0:
-            self.reset()
-        if elapsed < 1e-6:
-            # Nothing is known of the time between such frames, so motion and smoothing restart.
-            elapsed, self._detected_at = NOMINAL_PERIOD, -math.inf
-            self._tracks = [Track(t.id, t.centre, t.roll, t.seen_at) for t in self._tracks]
+    def _scene(
+        self, image: np.ndarray | Frame, camera: Camera | None, depth: np.ndarray | None
+    ) -> Scene:
+        self.backend.switch_if_ready()
+        frame = as_frame(image)
+        if depth is not None:
+            check_depth(depth)
+        return Scene(frame, self.camera_for(frame, camera), self.settings.mount)
+
+    def _drop_lost_tracks(self, before: float, now: float) -> None:
+        lost_seconds = self.settings.lost_seconds
+        if now - before > 2 * max(lost_seconds, 1.0):
+            self._tracks = []
         # The time of one slow frame is not held against a track that was seen in the last one.
-        keep_since = min(self._now + elapsed - self.settings.lost_seconds, self._now)
-        if elapsed > 2 * max(self.settings.lost_seconds, 1.0):
-            keep_since = math.inf
-        self._tracks = [track for track in self._tracks if track.seen_at >= keep_since]
-        self._before, self._stamp, self._now = self._now, stamp, self._now + elapsed
-        return self._now
+        since = min(now - lost_seconds, before)
+        self._tracks = [track for track in self._tracks if track.seen_at >= since]
 
     def _follow_camera(self, fixed_frame: Transform | None) -> None:
         """Tracks are kept in the camera's frame, and moved against the camera's own motion."""
@@ -187,36 +181,64 @@ class HeadTracker:
                 track.move(motion, self.settings.eye_span)
         self._fixed_frame = fixed_frame
 
-    def _follow_tracks(
-        self, frame: Frame, camera: Camera, now: float
-    ) -> tuple[list[Sighting], bool]:
-        """Looks where each head should be. Also says whether any is missing."""
-        since = min(now - SEARCH_SECONDS, self._before)
-        tracks = [track for track in self._tracks if track.seen_at >= since and self.pose.tracks]
-        mount = self.settings.mount
-        views = [track.next_view(now, self.pose, mount) for track in tracks]
-        sightings = [
+    def _sight(self, scene: Scene, before: float, now: float) -> list[Sighting]:
+        """Looks where each head should be, and searches if one is missing or a search is due."""
+        settings = self.settings
+        if not self.pose.tracks:
+            return self.search.find(scene, settings, [])
+        since = min(now - SEARCH_SECONDS, before)
+        views = [
+            track.next_view(now, self.pose, scene.mount)
+            for track in self._tracks
+            if track.seen_at >= since
+        ]
+        faces = [
             sighting
-            for sighting in self.pose.settle(frame, camera, views, mount, TRACKING_TOLERANCE)
-            if sighting.evidence > KEEP_EVIDENCE and is_visible(sighting, camera)
+            for sighting in self.pose.settle(scene, views, TRACKING_TOLERANCE)
+            if sighting.face_logit > KEEP_LOGIT and sighting.is_visible(scene.camera)
         ]
-        sightings = distinct(sightings, [])
-        return sightings, len(sightings) < len(tracks)
+        followed = distinct(faces, [])
+        if len(followed) < len(views):
+            self._searched_at = now
+            return followed + self.search.find(scene, settings, followed)
+        next_frame_at = now + self._clock.period
+        if next_frame_at - self._searched_at > settings.detection_interval + 1e-6:
+            self._searched_at = now
+            return followed + self._routine_search.find(scene, settings, followed, now)
+        return followed
 
-    def _nearest(self, sightings: list[Sighting]) -> list[Sighting]:
-        return sorted(sightings, key=lambda s: math.hypot(*s.eye))[: self.settings.max_faces]
+    def _pair_with_tracks(
+        self, found: list[Sighting], now: float
+    ) -> tuple[list[Sighting], list[Track]]:
+        """The sightings to report, and the track of each. New heads get new tracks."""
+        sightings = sorted(found, key=_spans_away)[: self.settings.max_faces]
+        tracks = []
+        for sighting, track in zip(sightings, assign(self._tracks, sightings, now)):
+            if track is None:
+                track = Track(next(self._ids), sighting, now)
+                self._tracks.append(track)
+            tracks.append(track)
+        return sightings, tracks
 
-    def _describe(
-        self, frame: Frame, sightings: list[Sighting], tracks: list[Track], moment: Moment
+    def _heads_of(
+        self,
+        scene: Scene,
+        sightings: list[Sighting],
+        tracks: list[Track],
+        *,
+        now: float,
+        depth: np.ndarray | None,
+        frames: Mapping[str, Transform],
     ) -> list[Head]:
-        if moment.depth is not None:
-            check_depth(moment.depth)
-        scores: list = [None] * len(sightings)
-        if self._classifier:
-            scores = self._classifier.scores(frame, moment.camera, sightings, self.settings.mount)
-        heads = [
-            describe(s, track, moment, own) for s, track, own in zip(sightings, tracks, scores)
-        ]
+        """Brings each track up to date with its sighting. The nearest head comes first."""
+        settings, heads = self.settings, []
+        for sighting, track in zip(with_readings(self._readers, scene, sightings), tracks):
+            placement = place(sighting, scene.camera, depth, settings)
+            track.follow(sighting, placement, now, settings)
+            verdict = judge(sighting, placement, track, frames, settings)
+            track.attention = classes.choose(verdict.class_scores, track.attention)
+            track.target.update(verdict.target, now, settings.target_hold)
+            heads.append(head_of(sighting, placement, track, verdict, scene.camera))
         return sorted(heads, key=_distance)
 
     def _primary_first(self, heads: list[Head]) -> list[Head]:
@@ -231,3 +253,7 @@ class HeadTracker:
 
 def _distance(head: Head) -> float:
     return math.hypot(*head.position.tolist())
+
+
+def _spans_away(sighting: Sighting) -> float:
+    return math.hypot(*sighting.eye)

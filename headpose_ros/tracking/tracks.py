@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
 
-from headpose_ros.attention.targets import TargetChoice
-from headpose_ros.detection.pose import PoseEstimator, Sighting
+from headpose_ros.detection.pose import PoseEstimator
+from headpose_ros.detection.sighting import Sighting
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.rotations import ZERO, Quaternion, Transform, Vector
 from headpose_ros.imaging.view import View
+from headpose_ros.settings.parameters import TrackerSettings
+from headpose_ros.tracking.placement import Placement
 from headpose_ros.tracking.smoothing import PoseSmoother, share_of_new
+from headpose_ros.tracking.target_choice import TargetChoice
 
 VELOCITY_CUTOFF = 2.0
 # In crop sides.
@@ -22,19 +24,22 @@ GATE, GATE_A_SECOND = 2.2, 6.0
 DOUBLING_COST, UNSEEN_COST = 3.0, 0.5
 
 
-@dataclass
 class Track:
-    """Points are in the camera's present optical frame, in eye spans."""
+    """Points are in the camera's present optical frame, in eye spans; the pose is in metres."""
 
-    id: int
-    centre: Vector
-    roll: float
-    seen_at: float
-    velocity: Vector = ZERO
-    view: View | None = None
-    smoother: PoseSmoother | None = None
-    attention: str | None = None
-    target: TargetChoice = field(default_factory=TargetChoice)
+    def __init__(self, number: int, sighting: Sighting, now: float) -> None:
+        self.id, self.seen_at = number, now
+        self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
+        self.velocity = ZERO
+        # What the detector said when it last found this head.
+        self.detector_evidence = 0.0
+        self.attention, self.target = "", TargetChoice()
+        self._smoother: PoseSmoother | None = None
+
+    @property
+    def pose(self) -> tuple[Vector, Quaternion]:
+        assert self._smoother
+        return self._smoother.position, self._smoother.orientation
 
     def predicted(self, now: float) -> Vector:
         return rotations.add(self.centre, self.velocity, now - self.seen_at)
@@ -42,35 +47,41 @@ class Track:
     def next_view(self, now: float, pose: PoseEstimator, mount: Quaternion) -> View:
         """The last view, for as long as it fits: every move of a crop adds jitter."""
         centre, view = self.predicted(now), self.view
-        if view:
-            shift = rotations.angle_between(centre, view.direction) / view.side
-            zoom = view.side * math.hypot(*centre) / pose.framing.spans
-            if math.hypot(shift, (zoom - 1) / 2, (self.roll - view.roll) / 3) < HOLD_WITHIN:
-                return view
+        shift = rotations.angle_between(centre, view.direction) / view.side
+        zoom = view.side * math.hypot(*centre) / pose.framing.spans
+        if math.hypot(shift, (zoom - 1) / 2, (self.roll - view.roll) / 3) < HOLD_WITHIN:
+            return view
         return pose.view_of(centre, self.roll, mount)
 
-    def follow(self, sighting: Sighting, now: float) -> None:
+    def follow(
+        self, sighting: Sighting, placement: Placement, now: float, settings: TrackerSettings
+    ) -> None:
         seconds = now - self.seen_at
+        if sighting.detector_evidence is not None:
+            self.detector_evidence = sighting.detector_evidence
+        position = rotations.scale(sighting.eye, placement.eye_span or settings.eye_span)
+        if self._smoother and settings.smoothing:
+            self._smoother.update(position, sighting.orientation, seconds, settings.smoothing)
+        else:
+            self._smoother = PoseSmoother(position, sighting.orientation)
         if seconds > 0:
             # Distance is too noisy to extrapolate, so only motion across the view counts.
             level = rotations.scale(sighting.direction, math.hypot(*self.centre))
             velocity = rotations.scale(rotations.add(level, self.centre, -1.0), 1 / seconds)
             share = share_of_new(VELOCITY_CUTOFF, seconds)
             self.velocity = rotations.lerp(self.velocity, velocity, share)
-        self.centre, self.roll, self.seen_at = sighting.centre, sighting.roll, now
-        self.view = sighting.view
+        self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
+        self.seen_at = now
 
     def move(self, motion: Transform, eye_span: float) -> None:
         """`motion` takes points from the camera's last frame into its present one, in metres."""
         moved = motion.apply(rotations.scale(self.centre, eye_span))
         self.centre = rotations.scale(moved, 1 / eye_span)
         self.velocity = rotations.rotate(motion.rotation, self.velocity)
-        if self.view:
-            self.view = self.view._replace(
-                rotation=rotations.multiply(motion.rotation, self.view.rotation)
-            )
-        if self.smoother:
-            self.smoother.move(motion)
+        turned = rotations.multiply(motion.rotation, self.view.rotation)
+        self.view = self.view._replace(rotation=turned)
+        if self._smoother:
+            self._smoother.move(motion)
 
 
 def assign(tracks: list[Track], sightings: list[Sighting], now: float) -> list[Track | None]:

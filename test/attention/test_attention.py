@@ -5,8 +5,9 @@ import pytest
 
 from headpose_ros import Rectangle, Sphere
 from headpose_ros.attention import classes as attention
-from headpose_ros.attention.targets import TargetChoice, faced_target
+from headpose_ros.attention.targets import faced_target
 from headpose_ros.geometry import rotations
+from headpose_ros.tracking.target_choice import TargetChoice
 
 EYES = (0.0, 0.0, 1.0)
 
@@ -32,7 +33,7 @@ def scores(degrees):
     ],
 )
 def test_the_classes_cut_yaw(yaw, name):
-    assert attention.choose(scores(yaw), None) == name
+    assert attention.choose(scores(yaw), "") == name
 
 
 def test_a_class_holds_at_its_border():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from headpose_ros import Camera, HeadPoseError
-from headpose_ros.geometry.calibration import camera_from_info, camera_info_topic, is_rectified
+from headpose_ros.geometry.calibration import camera_info_topic, is_rectified
 from test.support.paths import data
 from test.support.pictures import intrinsics
 
@@ -78,15 +78,15 @@ def info(**changes):
 
 
 def test_raw_images_take_k_and_rectified_ones_p():
-    raw, rectified = camera_from_info(info(), False), camera_from_info(info(), True)
+    raw, rectified = Camera.from_info(info(), False), Camera.from_info(info(), True)
     assert (raw.fx, raw.distortion[0]) == (500, -0.1)
     assert (rectified.fx, rectified.cx, rectified.is_pinhole) == (450, 321, True)
-    assert camera_from_info(info(k=[0] * 9), False) == rectified
+    assert Camera.from_info(info(k=[0] * 9), False) == rectified
 
 
 def test_binning_and_roi_apply():
     roi = SimpleNamespace(x_offset=160, y_offset=40, width=320, height=400)
-    camera = camera_from_info(info(binning_x=2, binning_y=2, roi=roi), False)
+    camera = Camera.from_info(info(binning_x=2, binning_y=2, roi=roi), False)
     assert (camera.width, camera.height, camera.fx, camera.cx, camera.cy) == (
         160,
         200,
@@ -97,8 +97,8 @@ def test_binning_and_roi_apply():
 
 
 def test_a_width_of_zero_fits_any_frame():
-    camera = camera_from_info(info(width=0, height=0), False).resized(640, 480)
-    assert camera == camera_from_info(info(), False)
+    camera = Camera.from_info(info(width=0, height=0), False).resized(640, 480)
+    assert camera == Camera.from_info(info(), False)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_width_of_zero_fits_any_frame():
 )
 def test_unusable_camera_info_says_why(changes, cause):
     with pytest.raises(HeadPoseError, match=cause):
-        camera_from_info(info(**changes), False)
+        Camera.from_info(info(**changes), False)
 
 
 def test_topic_names():

@@ -14,7 +14,7 @@ from training.evaluation.detection import overlaps
 
 
 def test_the_tracker_detects_in_8_bits_and_finds_the_same_boxes():
-    quick = HeadTracker(backend="cpu").finder.detector
+    quick = HeadTracker(backend="cpu").search.detector
     exact = Detector(CpuNetwork(bundled_model("detector")))
     assert (quick.network.cpu.precision, exact.network.precision) == ("int8", "fp32")
     for light in (1.0, 0.2):
@@ -23,9 +23,9 @@ def test_the_tracker_detects_in_8_bits_and_finds_the_same_boxes():
         boxes, expected = (sorted(d.detect(shrunk, 0, 0.3)) for d in (quick, exact))
         assert len(boxes) == len(expected) == 2
         # Where two cells are nearly as sure, either one's box may be kept.
-        for box, other in zip(np.array(boxes), np.array(expected)):
-            assert overlaps(box[:4], other[None, :4]) > 0.75
-            assert box[4] == pytest.approx(other[4], abs=0.5)
+        for found, other in zip(boxes, expected):
+            assert overlaps(np.array(found.box), np.array([other.box])) > 0.75
+            assert found.logit == pytest.approx(other.logit, abs=0.5)
 
 
 @pytest.mark.parametrize("fault", ["absent", "cut short", "wrong answers"])

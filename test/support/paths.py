@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+# The models and checkpoints of release 0.1.0.
+RELEASED = ROOT / "test/released"
 DATA = Path(os.environ.get("HEADPOSE_TEST_DATA", ROOT.parent / "shared"))
 
 

@@ -6,10 +6,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from headpose_ros import Camera, HeadPoseError, HeadTracker
+from headpose_ros.detection.search import Proposal
 from headpose_ros.drawing.annotation import axis_pixels
 from headpose_ros.geometry.rotations import IDENTITY
 from headpose_ros.imaging.frame import as_frame
-from headpose_ros.imaging.view import aim_at_box
+from headpose_ros.imaging.view import Scene, aim_at_box
 from headpose_ros.support import portrait
 from test.support.paths import data
 from test.support.pictures import FRONTAL, degrees_between, seen_through, with_heads
@@ -66,7 +67,9 @@ def test_a_crop_that_is_20_percent_off_settles_to_the_same_pose(tracker):
     ):
         middle = centre + half * np.array([dx, dy])
         view = aim_at_box([*(middle - half * zoom), *(middle + half * zoom)], 1.0, camera, IDENTITY)
-        sighting = tracker.finder._checked(frame, camera, tracker.settings, [(view, 0.0)])[0]
+        (sighting,) = tracker.search.confirm(
+            Scene(frame, camera), tracker.settings, [Proposal(view, 2.0)]
+        ).values()
         assert degrees_between(sighting.orientation, head.orientation) < 2
 
 
@@ -74,8 +77,9 @@ def test_two_boxes_on_one_head_get_one_close_look(tracker):
     frame, camera = as_frame(portrait.load()), Camera.from_fov(512, 512)
     (head,) = tracker.estimate(frame)
     view = aim_at_box(list(head.box), 1.0, camera, IDENTITY)
-    proposals = [(view._replace(side=1.2 * view.side), -1.0), (view, 2.0)]
-    assert list(tracker.finder._checked(frame, camera, tracker.settings, proposals)) == [1]
+    proposals = [Proposal(view._replace(side=1.2 * view.side), -0.5), Proposal(view, 2.0)]
+    confirmed = tracker.search.confirm(Scene(frame, camera), tracker.settings, proposals)
+    assert list(confirmed) == proposals[1:]
 
 
 def test_a_mirror_swaps_left_and_right(tracker):

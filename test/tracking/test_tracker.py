@@ -6,7 +6,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from headpose_ros import Camera, HeadPoseError, HeadTracker, Rectangle, Transform
+from headpose_ros.detection import per_head
 from headpose_ros.imaging.frame import as_frame
+from headpose_ros.imaging.view import Scene
+from headpose_ros.inference.model import bundled_model
 from headpose_ros.support import portrait
 from test.support.pictures import clip, degrees_between, seen_through, with_heads
 
@@ -22,9 +25,9 @@ def ids(frames):
 
 
 def test_the_detector_runs_on_a_schedule(tracker, monkeypatch):
-    calls, detect = [], tracker.finder.detector.detect
+    calls, detect = [], tracker.search.detector.detect
     monkeypatch.setattr(
-        tracker.finder.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
+        tracker.search.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
     )
     frames = track(tracker, (with_heads((200 + 4 * n, 240, 140)) for n in range(60)))
     assert ids(frames) == [[1]] * 60
@@ -51,9 +54,9 @@ def test_a_newcomer_beside_a_still_person_is_found_wherever_the_change_is(rotati
 
 
 def test_a_scene_that_does_not_change_is_hardly_searched(tracker, monkeypatch):
-    calls, detect = [], tracker.finder.detector.detect
+    calls, detect = [], tracker.search.detector.detect
     monkeypatch.setattr(
-        tracker.finder.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
+        tracker.search.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
     )
     noise = np.random.default_rng(0).integers(0, 9, (7, *ONE.shape), np.uint8)
     assert ids(track(tracker, (cv2.add(ONE, noise[n % 7]) for n in range(90)))) == [[1]] * 90
@@ -87,9 +90,10 @@ def test_no_pose_sticks_to_the_back_of_a_head(tracker, source):
 
 def test_ten_thousand_passers_by_leave_nothing_behind(tracker):
     frame, camera = as_frame(ONE), Camera.from_fov(640, 480)
-    (sighting,) = tracker.finder.find(frame, camera, tracker.settings, [])
+    (sighting,) = tracker.search.find(Scene(frame, camera), tracker.settings, [])
     # The networks' answers are replayed, or this would take a minute.
-    tracker.finder.find = lambda *_: [sighting] * (number % 2)
+    tracker.search.find = tracker._routine_search.find = lambda *_: [sighting] if number % 2 else []
+    tracker._frame_size = frame.width, frame.height
     tracker.pose.settle = lambda *_: []
     for number in range(20_000):
         heads = tracker.update(frame, number * 0.6, camera)
@@ -138,6 +142,38 @@ def test_odd_stamps_freeze_nothing(tracker, stamps):
         assert (head.box[0] + head.box[2]) / 2 == pytest.approx(200 + 30 * number, abs=8)
         assert np.isfinite(head.covariance).all() and np.isfinite(head.position).all()
     assert head.id == (2 if stamps[-1] < stamps[0] else 1)
+
+
+def test_confidence_means_the_same_on_the_first_frame_and_later(tracker):
+    doubtful = cv2.GaussianBlur(with_heads((320, 240, 44, 25)), (0, 0), 1.5)
+    tracker.configure(min_confidence=0.3)
+    for image in (ONE, doubtful):
+        tracker.reset()
+        confidences = np.array([heads[0].confidence for heads in track(tracker, [image] * 5)])
+        assert np.ptp(np.log(confidences / (1 - confidences))) < 1
+
+
+def test_a_further_per_head_network_is_one_class_and_one_line(monkeypatch):
+    class Counter:
+        role = "pose"
+
+        @staticmethod
+        def model_path(settings):
+            return bundled_model("pose")
+
+        def __init__(self, network):
+            self.network = network
+
+        def read(self, scene, sightings):
+            return [round(scene.camera.project(*sighting.eye)[0], -2) for sighting in sightings]
+
+    monkeypatch.setattr(per_head, "READERS", [*per_head.READERS, Counter])
+    tracker = HeadTracker(backend="cpu")
+    scene = Scene(as_frame(with_heads((200, 240, 140), (400, 240, 100))), Camera.from_fov(640, 480))
+    found = tracker.search.find(scene, tracker.settings, [])
+    read = per_head.with_readings(tracker._readers, scene, found)
+    assert sorted(sighting.readings["pose"] for sighting in read) == [200, 400]
+    assert not any(sighting.readings for sighting in found)
 
 
 def test_a_stamp_that_is_not_a_number_is_refused(tracker):
@@ -202,7 +238,7 @@ def test_clips_hold_their_people_and_nobody_else(name, people):
     assert all(sorted(found) == list(range(1, people + 1)) for found in ids(clip_heads(name)))
 
 
-def test_turning_goes_through_both_profiles():
+def test_the_turning_clip_is_one_person_who_turns_past_45_degrees_each_way():
     frames = clip_heads("turning")
     heads = [found[0] for found in frames if found]
     assert len(heads) > 0.95 * len(frames) and {head.id for found in frames for head in found} == {

@@ -1,14 +1,14 @@
 import itertools
 
-import numpy as np
 import pytest
 import torch
 from torch.nn import functional
 
 from headpose_ros import HeadPoseError
-from headpose_ros.inference.check import check
+from headpose_ros.inference.check import check, deviation
 from headpose_ros.inference.model import BUNDLED, bundled_model
 from headpose_ros.inference.onnxruntime import CpuNetwork
+from test.support.paths import RELEASED
 from training.checkpoint import Checkpoint
 from training.export import export
 from training.models.regions import REGIONS, RegionHead
@@ -92,6 +92,18 @@ def test_each_shipped_model_is_its_checkpoints_export(kind, tmp_path):
         Checkpoint.load(bundled_model(kind).with_suffix(".safetensors")), tmp_path / "again.onnx"
     )
     shipped, again = CpuNetwork(bundled_model(kind)), CpuNetwork(tmp_path / "again.onnx")
-    pixels = shipped.model.reference[0]
-    assert shipped.model.info == again.model.info and check(shipped).degrees < 0.01
-    assert np.allclose(shipped.run(pixels)[0], again.run(pixels)[0], atol=1e-3)
+    pixels = shipped.model.reference.inputs
+    # `fit` sets the search constants after the export.
+    assert shipped.model.info | {"search": None} == again.model.info | {"search": None}
+    assert check(shipped).degrees < 0.01
+    assert max(deviation(shipped.run(pixels), again.run(pixels))) < 0.01
+
+
+@pytest.mark.parametrize("name", ["lwposr-fast", "detector"])
+def test_a_released_checkpoint_exports_to_what_its_released_model_gives(name, tmp_path):
+    export(Checkpoint.load(RELEASED / f"{name}.safetensors"), tmp_path / "new.onnx")
+    old, new = CpuNetwork(RELEASED / f"{name}.onnx"), CpuNetwork(tmp_path / "new.onnx")
+    pixels = old.model.reference.inputs
+    assert new.model.tensor_names == list(old.run(pixels))
+    assert max(deviation(new.run(pixels), old.run(pixels))) < 0.01
+    assert old.model.info == new.model.info | {"columns": old.model.info["columns"]}

@@ -11,10 +11,11 @@ import torch
 
 from headpose_ros import HeadPoseError, HeadTracker
 from headpose_ros.support import portrait
-from test.support.paths import ROOT, finish, run, start
+from test.support.paths import RELEASED, ROOT, data, finish, run, start
 from test.support.pictures import with_heads
 from test.support.rtx import engine_size
 from training.checkpoint import FILE_NAME, Checkpoint
+from training.evaluation.search_fit import Candidate, fit
 
 SMALL = ["--set", "recipe.batch_size=16"]
 SHIPPED = ROOT / "trained_models/lwposr-fast.safetensors"
@@ -109,9 +110,9 @@ def test_the_papers_presets_export_build_and_run_with_the_detector_on_every_fram
     assert progress.step == 2 and progress.curves[-1]["orthogonality"] > 0
     training("export", tmp_path)
     tracker = HeadTracker(backend="cpu", pose_model=tmp_path / f"{preset}.onnx")
-    calls, detect = [], tracker.finder.detector.detect
+    calls, detect = [], tracker.search.detector.detect
     monkeypatch.setattr(
-        tracker.finder.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
+        tracker.search.detector, "detect", lambda *a, **k: calls.append(1) or detect(*a, **k)
     )
     heads = [tracker.update(with_heads((300 + 5 * n, 240, 140)), n / 30) for n in range(4)]
     assert [[head.id for head in found] for found in heads] == [[1]] * 4 and len(calls) == 4
@@ -267,3 +268,28 @@ def test_timm_backbones_from_a_folder(training, faces, tmp_path, backbone, regio
         head.attention_scores.keys() == {"left", "right"}
         and np.isfinite(list(head.attention_scores.values())).all()
     )
+
+
+def test_fit_writes_a_pose_model_that_searches_with_its_own_constants(training, tmp_path):
+    scenes, fitted = data("data/scenes.zip"), tmp_path / "fitted.onnx"
+    yunet = data("peers/yunet_s_dynamic.onnx")
+    training("fit", RELEASED / "lwposr-fast.onnx", yunet, "--data", scenes, "--out", fitted)
+    tracker = HeadTracker(backend="cpu", pose_model=fitted, detector_model=yunet)
+    assert tracker.search.fit != HeadTracker(backend="cpu").search.fit
+    assert len(tracker.estimate(with_heads((150, 200, 120), (480, 260, 190)))) == 2
+    assert "exists" in training("fit", "--data", scenes, "--out", fitted, status=1)
+
+
+def test_the_fit_recovers_the_line_that_made_its_candidates():
+    random = np.random.default_rng(0)
+    box, face = random.normal(0, 1.5, (2, 20_000))
+    is_face = random.logistic(size=20_000) < face + 1.7 * box - 0.9
+    candidates = [
+        Candidate(box_logit=b, first=f - 3, settled=f - 1, close=f, is_face=truth)
+        for b, f, truth in zip(box, face, is_face)
+    ]
+    found = fit(candidates, least_evidence=1.0)
+    assert (found.detector_weight, found.offset) == pytest.approx((1.7, -0.9), abs=0.08)
+    assert (found.settling_gain, found.close_look_gain) == pytest.approx((3, 1), abs=0.05)
+    with pytest.raises(HeadPoseError, match="Give more photos"):
+        fit(candidates[:40], least_evidence=1.0)

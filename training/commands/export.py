@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from headpose_ros.cli.engine import build_engines
+from headpose_ros.inference.tensorrt.engines import build_engines
+from headpose_ros.support.reporting import show_log
 from training.checkpoint import Checkpoint
 from training.commands.models import onnx_files
 from training.commands.options import EXISTING, models_argument
@@ -27,4 +28,6 @@ def export(run: Path) -> None:
 @models_argument
 def engine(models: tuple[Path, ...]) -> None:
     """Builds and checks TensorRT engines for MODELS (the bundled ones by default)."""
-    build_engines(onnx_files(models))
+    show_log()
+    for line in build_engines(onnx_files(models)):
+        click.echo(line)

@@ -8,10 +8,9 @@ from pathlib import Path
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.inference.onnxruntime import CpuNetwork
 
-_SETTING_OF_KIND = {
+_SETTING_OF_ROLE = {
     "pose": "pose_model",
     "detector": "detector_model",
-    "yunet": "detector_model",
     "classifier": "attention_model",
 }
 
@@ -31,7 +30,7 @@ def models_by_role(paths: Iterable[Path]) -> dict[str, Path]:
     """Keyword arguments for `HeadTracker`."""
     roles: dict[str, Path] = {}
     for path in onnx_files(paths):
-        role = _SETTING_OF_KIND.get(CpuNetwork(path).model.kind)
+        role = _SETTING_OF_ROLE.get(CpuNetwork(path).model.role)
         if role is None:
             raise HeadPoseError(f"{path} is not one of our models. Give one that `export` made.")
         if role in roles:

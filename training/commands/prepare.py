@@ -81,7 +81,7 @@ def _scenes(path: Path) -> Pack:
 def mend(scenes: Path, detector: Path, out: Path) -> None:
     """Copies a pack of scenes, and marks the faces that have no box as ones to ignore."""
     network = CpuNetwork(detector)
-    if network.model.kind not in ("detector", "yunet"):
+    if network.model.role != "detector":
         raise HeadPoseError(f"{detector} is not a face detector. Give one as --detector.")
     _write(out, mended_scenes(_scenes(scenes), make_detector(network)))
 

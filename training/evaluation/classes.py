@@ -25,7 +25,9 @@ def figures(model: Path, pack: Pack, split: str | None) -> dict[str, dict[str, f
     if not examples:
         raise HeadPoseError(f"{pack.path} has no row of the classes {', '.join(info['classes'])}.")
     batches = examples.undisturbed(torch.device("cpu"))
-    logits = np.concatenate([network.run(crops.round().byte().numpy())[0] for crops in batches])
+    logits = np.concatenate(
+        [network.run(crops.round().byte().numpy())["class_logits"] for crops in batches]
+    )
     given, truth = logits.argmax(axis=1), examples.classes.numpy()
     groups = {name: truth == index for index, name in enumerate(info["classes"])} | {
         "all": truth >= 0

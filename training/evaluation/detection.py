@@ -34,6 +34,20 @@ def judge(boxes: list[np.ndarray], truth: np.ndarray, wanted: np.ndarray) -> lis
     return verdicts
 
 
+def wanted_faces(
+    image: np.ndarray, rows: Labels, face_size: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """A photo's boxes, which of them should be found, and the `min_face_size` that finds those.
+
+    `face_size` is the smallest face's share of the photo's long side.
+    """
+    boxed = rows.where(~np.isnan(rows.numbers(*BOX)).any(axis=1))
+    top, bottom, ignore = boxed.numbers("y0", "y1", "ignore").T
+    smallest = face_size * max(image.shape)
+    wanted = (bottom - top >= smallest) & (ignore != 1)
+    return boxed.numbers(*BOX), wanted, min(smallest / image.shape[1], 1.0)
+
+
 def _judged(
     tracker: HeadTracker, image: np.ndarray, truth: np.ndarray, wanted: np.ndarray
 ) -> list[tuple[float, bool]]:
@@ -48,18 +62,13 @@ def figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, float
     default, face_size = tracker.settings.min_confidence, tracker.settings.min_face_size
     scored, reported, faces = [], [], 0
     for image, rows in pack.photos(None, 3, labels):
-        table = rows.numbers(*BOX, "ignore")
-        table = table[~np.isnan(table[:, 0])]
-        smallest = face_size * max(image.shape)
-        wanted = (table[:, 3] - table[:, 1] >= smallest) & (table[:, 4] != 1)
+        truth, wanted, share_of_width = wanted_faces(image, rows, face_size)
         faces += int(wanted.sum())
-        tracker.configure(
-            min_face_size=min(smallest / image.shape[1], 1.0), min_confidence=LEAST_CONFIDENCE
-        )
-        scored += _judged(tracker, image, table[:, :4], wanted)
+        tracker.configure(min_face_size=share_of_width, min_confidence=LEAST_CONFIDENCE)
+        scored += _judged(tracker, image, truth, wanted)
         # A lower confidence also searches further, so the default needs a run of its own.
         tracker.configure(min_confidence=default)
-        reported.append([hit for _, hit in _judged(tracker, image, table[:, :4], wanted)])
+        reported.append([hit for _, hit in _judged(tracker, image, truth, wanted)])
     tracker.configure(min_face_size=face_size)
 
     _, hit = np.array(sorted(scored, reverse=True), float).reshape(-1, 2).T

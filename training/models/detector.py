@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from torch import Tensor, nn
 from torch.nn import functional
@@ -14,6 +15,14 @@ class DetectorSettings:
     widths: tuple[int, ...] = (16, 32, 48, 64)
     # Residual blocks at strides 8, 16 and 32.
     blocks: tuple[int, ...] = (1, 2, 2)
+
+
+class Cells(NamedTuple):
+    """Maps of (batch, channels, rows, columns), named as the runtime reads them."""
+
+    box_logit: Tensor
+    box_offset: Tensor
+    box_log_size: Tensor
 
 
 def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
@@ -33,11 +42,7 @@ class Residual(nn.Module):
 
 
 class FaceDetector(nn.Module):
-    """Takes gray levels as (batch, 1, height, width), both sides multiples of 32.
-
-    Gives five channels for each cell: the score's logit, the box centre's offset in cells, and
-    the log of the box's width and height in cells.
-    """
+    """Takes gray levels as (batch, 1, height, width), both sides multiples of 32."""
 
     def __init__(self, settings: DetectorSettings) -> None:
         super().__init__()
@@ -66,7 +71,7 @@ class FaceDetector(nn.Module):
         output.bias.data.copy_(Tensor([-4.0, 0.0, 0.0, 1.2, 1.4]))
         self.head = nn.Sequential(Residual(separable), output)
 
-    def forward(self, image: Tensor) -> Tensor:
+    def forward(self, image: Tensor) -> Cells:
         features = self.stem(image * (1 / 64) - 2.0)
         pyramid = []
         for level in self.levels:
@@ -75,4 +80,4 @@ class FaceDetector(nn.Module):
         for fine, narrower in zip(pyramid[-2::-1], reversed(self.narrowers)):
             coarse = functional.interpolate(narrower(features), scale_factor=2.0)
             features = functional.relu(fine + coarse, inplace=True)
-        return self.head(features).float()
+        return Cells(*self.head(features).float().split([1, 2, 2], dim=1))

@@ -16,8 +16,10 @@ from training.models.regions import RegionHead
 
 HEAD_WIDTH = 16
 REGION_WIDTH = 32
-# Eye point (2), log span, face logit, log deviation about each axis (3).
-TRACKING_OUTPUTS = 7
+# The width of each of `Tracking`'s fields.
+TRACKING_WIDTHS = [2, 1, 1, 3]
+# The log deviation that an untrained network gives: about three degrees.
+TYPICAL_LOG_DEVIATION = -3.0
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,20 @@ class LwPosrSettings:
     regions: bool = True
 
 
+class Tracking(NamedTuple):
+    """Named as the runtime reads them."""
+
+    eye_point: Tensor
+    log_zoom: Tensor
+    face_logit: Tensor
+    log_deviation: Tensor
+
+
 class Prediction(NamedTuple):
     """Raw outputs. Those that the settings leave out are None."""
 
     rotation: Tensor
-    tracking: Tensor | None
+    tracking: Tracking | None
     class_logits: Tensor | None
 
 
@@ -114,7 +125,7 @@ class LwPosr(nn.Module):
         last_side = settings.input_size >> (max(1, len(settings.stem)) + stages - 1)
         self.cells = last_side**2
         self.rotation_outputs = {"6d": 6, "euler": 3}[settings.rotation]
-        outputs = self.rotation_outputs + TRACKING_OUTPUTS * settings.tracking
+        outputs = self.rotation_outputs + (sum(TRACKING_WIDTHS) if settings.tracking else 0)
         self.reducers = nn.ModuleList(nn.Conv2d(width, HEAD_WIDTH, 1) for width in settings.widths)
         self.predictors = nn.ModuleList(
             nn.Linear(HEAD_WIDTH * self.cells, outputs) for _ in settings.widths
@@ -159,11 +170,12 @@ class LwPosr(nn.Module):
             side = math.isqrt(self.cells)
             cells = _by_cell(narrow, maps[-1]).reshape(-1, side, side, REGION_WIDTH)
             class_logits = head(cells.permute(0, 3, 1, 2)).float()
-        return Prediction(
-            outputs[:, : self.rotation_outputs],
-            outputs[:, self.rotation_outputs :] if self.settings.tracking else None,
-            class_logits,
-        )
+        if not self.settings.tracking:
+            return Prediction(outputs, None, class_logits)
+        rotation, *parts = outputs.split([self.rotation_outputs, *TRACKING_WIDTHS], dim=1)
+        raw = Tracking(*parts)
+        tracking = raw._replace(log_deviation=raw.log_deviation + TYPICAL_LOG_DEVIATION)
+        return Prediction(rotation, tracking, class_logits)
 
     def _mixed_predictor(self) -> tuple[Tensor, Tensor]:
         """The weighted sum of the stages' predictors, as one layer over all their cells."""

@@ -17,7 +17,7 @@ from headpose_ros.detection.framing import Framing
 from headpose_ros.detection.search import SETTLED
 from headpose_ros.geometry.rotations import IDENTITY
 from headpose_ros.imaging.frame import as_frame
-from headpose_ros.imaging.view import aim_at_box
+from headpose_ros.imaging.view import Scene, aim_at_box
 from training.evaluation.pose import long_lens
 from training.packs.pack import Pack
 from training.packs.patches import Patches, box_places
@@ -78,9 +78,8 @@ class FaceOrNot(Patches):
                 sure = faces[boxed & (labels.numbers("ignore")[:, 0] != 1)]
                 sure = random.permutation(sure[sure[:, 2] >= SMALLEST_FACE])[:FACES_A_PHOTO]
                 for place, is_face, doubtful in self._examples(image, faces[boxed], sure, random):
-                    (self.faces if is_face else self.others).extend(
-                        [len(self)] * DOUBTFUL_WEIGHT**doubtful
-                    )
+                    pool = self.faces if is_face else self.others
+                    pool += [len(self)] * (DOUBTFUL_WEIGHT if doubtful else 1)
                     self.add(image, *place)
 
     def _examples(
@@ -89,12 +88,13 @@ class FaceOrNot(Patches):
         places = _random_places(np.array(image.shape[1::-1]), faces, random)
         yield from ((place, False, False) for place in places[_clear_of(faces, places)])
 
-        detector, frame = self._tracker.finder.detector, as_frame(image)
+        detector, frame = self._tracker.search.detector, as_frame(image)
         shrunk = (detector.shrunk(frame, size) for size in MINING_FACE_SIZES)
         found = [box for level in shrunk for box in detector.detect(level, 0, MINING_EVIDENCE)]
-        boxes = np.reshape(sorted(found, key=lambda box: -box[4]), (-1, 5))
-        sides = (boxes[:, 2:4] - boxes[:, :2]).max(axis=1, initial=0) * self._framing.box_sides
-        hits = np.c_[(boxes[:, :2] + boxes[:, 2:4]) / 2, sides]
+        surest_first = sorted(found, key=lambda detection: -detection.logit)
+        starts, ends = np.hsplit(np.reshape([box for box, _ in surest_first], (-1, 4)), 2)
+        sides = (ends - starts).max(axis=1, initial=0) * self._framing.box_sides
+        hits = np.c_[(starts + ends) / 2, sides]
         hits, logits = self._settled(image, hits[_clear_of(faces, hits)][:FALSE_HITS_A_PHOTO])
         for place, logit, clear in zip(hits, logits, _clear_of(faces, hits)):
             if clear:
@@ -112,6 +112,6 @@ class FaceOrNot(Patches):
         camera = long_lens(image)
         boxes = np.c_[places[:, :2] - places[:, 2:] / 2, places[:, :2] + places[:, 2:] / 2]
         views = [aim_at_box(box, 1.0, camera, IDENTITY) for box in boxes.tolist()]
-        sightings = self._tracker.pose.settle(as_frame(image), camera, views, IDENTITY, 2 * SETTLED)
+        sightings = self._tracker.pose.settle(Scene(as_frame(image), camera), views, 2 * SETTLED)
         moved = [(*camera.project(*s.view.direction), s.view.side * camera.fx) for s in sightings]
-        return np.reshape(moved, (-1, 3)), [sighting.evidence for sighting in sightings]
+        return np.reshape(moved, (-1, 3)), [sighting.face_logit for sighting in sightings]

@@ -13,8 +13,8 @@ import numpy as np
 from tqdm import tqdm
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.offline.tables import FORMULA_STARTS
 from headpose_ros.support.files import atomic_path
+from headpose_ros.support.spreadsheets import FORMULA_STARTS
 from training.packs.labels import ANGLES, BOX, Labels, parse_labels
 
 LABELS = "labels.csv"

@@ -9,11 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from headpose_ros import Camera, Head
-from headpose_ros.detection.framing import Framing
-from headpose_ros.detection.pose import BOX_SPANS
+from headpose_ros.detection.framing import BOX_SPANS, BOX_WIDTH_SPANS, Framing
 from headpose_ros.geometry.rotations import IDENTITY
 from headpose_ros.imaging.view import aim
-from headpose_ros.tracking.placement import BOX_WIDTH_SPANS
 from training.angles import angles_from_turns
 from training.packs.labels import ANGLES, BOX, EYES
 from training.packs.pack import Photo

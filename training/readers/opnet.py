@@ -47,7 +47,7 @@ class Reading(NamedTuple):
 class OpNet:
     def __init__(self, path: Path) -> None:
         self.network = CpuNetwork(path)
-        if not set(_OUTPUTS) <= set(self.network.model.output_names):
+        if not set(_OUTPUTS) <= set(self.network.model.tensor_names):
             raise HeadPoseError(f"{path} is not OpNet. Give one of opentrack's head-pose models.")
 
     def read(self, bgr: np.ndarray, box: np.ndarray) -> Reading:
@@ -61,4 +61,4 @@ class OpNet:
         bright = np.searchsorted(np.bincount(crop.ravel()).cumsum(), 0.9 * crop.size)
         gain = 1 / 255 if bright >= 127 else 0.45 / max(int(bright), 5)
         outputs = self.network.run(crop.astype(np.float32)[None, None] * gain - 0.5)
-        return Reading(dict(zip(self.network.model.output_names, outputs)), centre, side)
+        return Reading(outputs, centre, side)

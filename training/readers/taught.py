@@ -61,9 +61,7 @@ def mended_scenes(scenes: Pack, detector: Detector) -> Iterator[Photo]:
         known = np.nan_to_num(known[~np.isnan(known[:, 0])])
         found = detector.detect(detector.shrunk(as_frame(image), SEARCH_FACE_SIZE), 0, 0.0)
         unboxed = [
-            (*box, 1)
-            for *box, _ in found
-            if not (overlaps(np.array(box), known[:, :4]) > 0.2).any()
+            (*box, 1) for box, _ in found if not (overlaps(np.array(box), known[:, :4]) > 0.2).any()
         ]
         rows: list[dict] = [
             dict(zip(BOX, box)) | {"ignore": int(ignore)}

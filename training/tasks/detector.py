@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from headpose_ros.errors import HeadPoseError
+from training.models.detector import Cells
 from training.packs.degrade import degrade_scenes
 from training.packs.pack import Pack
 from training.packs.scenes import VIEW_SIZE, Place, Portraits, Scenes
@@ -47,14 +48,16 @@ def cell_targets(boxes: np.ndarray) -> np.ndarray:
     return targets
 
 
-def _losses(outputs: Tensor, targets: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+def _losses(outputs: Cells, targets: Tensor) -> tuple[dict[str, Tensor], Tensor]:
     """Focal and box losses, and how much of the background loss each view caused."""
-    logits, face, background = outputs[:, 0], targets[:, 0], targets[:, 1]
+    weights, true_offset, true_log_size = targets.split([2, 2, 2], dim=1)
+    face, background = weights.unbind(1)
+    logits = outputs.box_logit.squeeze(1)
     score, total = logits.sigmoid(), face.sum().clamp(min=1)
     missed = face * (1 - score).square() * functional.softplus(-logits)
     false = (background * score.square() * functional.softplus(logits)).sum(dim=(1, 2))
-    offsets = (outputs[:, 1:3] - targets[:, 2:4]).abs() / targets[:, 4:].exp()
-    box = 2 * offsets.sum(dim=1) + (outputs[:, 3:] - targets[:, 4:]).abs().sum(dim=1)
+    offsets = (outputs.box_offset - true_offset).abs() / true_log_size.exp()
+    box = 2 * offsets.sum(dim=1) + (outputs.box_log_size - true_log_size).abs().sum(dim=1)
     losses = {"missed": missed.sum(), "false": false.sum(), "box": 0.5 * (box * face).sum()}
     return {name: loss / total for name, loss in losses.items()}, false.detach()
 
@@ -111,5 +114,5 @@ class DetectorTask:
         random = np.random.default_rng(0)
         places = [self.held_out.near_a_face(random) for _ in range(512)]
         images, targets = self._tensors([self.held_out.view(place, random) for place in places])
-        losses, _ = _losses(torch.cat([model(part) for part in images.split(64)]), targets)
+        losses, _ = _losses(model(images), targets)
         return {f"val_{name}": float(loss) for name, loss in losses.items()}

@@ -13,7 +13,7 @@ from torch.nn import functional
 from headpose_ros.attention.classes import BORDERS
 from headpose_ros.errors import HeadPoseError
 from training.angles import angle_errors, angles_from_turns, turns_from_6d, turns_from_angles
-from training.models.lwposr import Prediction
+from training.models.lwposr import TYPICAL_LOG_DEVIATION, Prediction
 from training.packs.degrade import degrade_crops, turn_away
 from training.packs.face_or_not import FaceOrNot
 from training.packs.lottery import Lottery
@@ -26,8 +26,6 @@ from training.tasks.task import Inputs, mixed_precision
 UNPOSED_SHARE = 1 / 16
 BACKGROUND_SHARE = 1 / 8
 AVERTED_SHARE = MISPLACED_SHARE = 1 / 40
-# The log deviation that an output of zero stands for: about three degrees.
-TYPICAL_LOG_DEVIATION = -3.0
 # The teacher's error about each camera axis, in its own stated deviations, as measured against
 # 300W-LP's labels. Roll is much the easiest.
 TEACHER_ERROR = (0.77, 0.7, 0.35)
@@ -81,8 +79,8 @@ class PoseTask:
     def _batch(self, random: np.random.Generator) -> Batch:
         pose, recipe = self.settings.pose, self.settings.recipe
         count, full = recipe.batch_size, recipe.augmentation == "full"
-        unposed = round(count * UNPOSED_SHARE) * bool(self.unposed.faces)
-        backgrounds = round(count * BACKGROUND_SHARE) * bool(self.unposed.others)
+        unposed = round(count * UNPOSED_SHARE) if self.unposed.faces else 0
+        backgrounds = round(count * BACKGROUND_SHARE) if self.unposed.others else 0
         share = MISPLACED_SHARE if backgrounds else BACKGROUND_SHARE
         misplaced = round(count * share) if pose.tracking and full else 0
         averted = round(count * AVERTED_SHARE) if pose.tracking and full else 0
@@ -121,14 +119,15 @@ class PoseTask:
         faces = len(turns)
         estimates = predicted_turns(prediction)[:faces]
         losses = self._rotation_losses(prediction.rotation[:faces], estimates, turns)
-        if prediction.tracking is not None:
-            logits, tracking = prediction.tracking[:, 3], prediction.tracking[:faces]
+        if tracking := prediction.tracking:
+            logits = tracking.face_logit.flatten()
             losses["face"] = 0.3 * functional.binary_cross_entropy_with_logits(logits, is_face)
-            log_span = (eyes[:, 2:] * self.settings.framing.spans).log()
-            losses["eyes"] = functional.l1_loss(tracking[:, :2], eyes[:, :2]) * 2
-            losses["span"] = functional.l1_loss(tracking[:, 2:3], log_span) * 0.5
+            eye_point, span = eyes.split([2, 1], dim=1)
+            log_zoom = (span * self.settings.framing.spans).log()
+            losses["eyes"] = functional.l1_loss(tracking.eye_point[:faces], eye_point) * 2
+            losses["span"] = functional.l1_loss(tracking.log_zoom[:faces], log_zoom) * 0.5
             losses["deviation"] = 0.02 * _deviation_loss(
-                tracking[:, 4:], estimates.detach() @ turns.mT, label_deviation
+                tracking.log_deviation[:faces], estimates.detach() @ turns.mT, label_deviation
             )
         if prediction.class_logits is not None:
             logits = prediction.class_logits[:faces]
@@ -161,7 +160,7 @@ class PoseTask:
         return {"val_mae": float(errors.mean()), "val_geodesic": float(geodesic.mean())}
 
 
-def _deviation_loss(outputs: Tensor, residues: Tensor, label_deviation: Tensor) -> Tensor:
+def _deviation_loss(log_deviation: Tensor, residues: Tensor, label_deviation: Tensor) -> Tensor:
     """Gaussian likelihood of the error about each camera axis.
 
     Labels made by a model are themselves off by its stated deviation, and the truth is what the
@@ -172,6 +171,6 @@ def _deviation_loss(outputs: Tensor, residues: Tensor, label_deviation: Tensor) 
     squared = (
         errors.square() + (label_deviation[:, None] * errors.new_tensor(TEACHER_ERROR)).square()
     )
-    log_deviation = (outputs + TYPICAL_LOG_DEVIATION).clamp(min=-6)
+    log_deviation = log_deviation.clamp(min=-6)
     scaled = (squared * (-2 * log_deviation).exp()).clamp(max=50)
     return (log_deviation - TYPICAL_LOG_DEVIATION + scaled / 2).mean()

@@ -44,10 +44,13 @@ def build_engine(
 
     config = builder.create_builder_config()
     config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, WORKSPACE_BYTES)
+    # Left on, it gives "FP32" layers no more digits than FP16 has.
+    if hasattr(trt.BuilderFlag, "TF32"):
+        config.clear_flag(trt.BuilderFlag.TF32)
     if precision == "fp16" and not typed:
         _allow_half(trt, network, config)
     for size in BATCH_SIZES:
-        shape = (size, *model.reference[0].shape[1:])
+        shape = (size, *model.reference.inputs.shape[1:])
         profile = builder.create_optimization_profile()
         profile.set_shape(model.input_name, shape, shape, shape)
         config.add_optimization_profile(profile)

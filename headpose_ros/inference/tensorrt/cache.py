@@ -14,7 +14,7 @@ from headpose_ros.support.files import atomic_path
 
 _log = logging.getLogger(__name__)
 # Raise this when engines are built differently.
-_LAYOUT = 1
+_LAYOUT = 2
 _DIGEST_BYTES = 32
 
 

@@ -9,11 +9,14 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.inference.check import check
-from headpose_ros.inference.model import Model
+from headpose_ros.inference.model import BUNDLED, Model, bundled_model
+from headpose_ros.inference.onnxruntime import CpuNetwork
 from headpose_ros.inference.tensorrt.cache import CacheEntry
 from headpose_ros.inference.tensorrt.gpu import Gpu
 from headpose_ros.inference.tensorrt.libraries import load_tensorrt
@@ -133,3 +136,15 @@ class Engines:
             while self._networks:
                 self._networks.pop().close()
             self.gpu.close()
+
+
+def build_engines(paths: Sequence[Path]) -> Iterator[str]:
+    """Fills the cache for these models, or for the bundled ones. Gives a line about each."""
+    models = [CpuNetwork(path).model for path in paths or map(bundled_model, BUNDLED)]
+    with closing(Engines()) as engines:
+        for model in models:
+            precision = engines.network(model).precision
+            path = engines.entry(model, precision).path
+            if not path.exists():
+                raise HeadPoseError(f"The engine was built, but {path} could not be written.")
+            yield f"{model.path.name}: {precision}, checked, in {path}"

@@ -20,7 +20,9 @@ class Gpu:
         self.cuda = cuda = require("cuda.bindings.runtime")
         properties = self.call(cuda.cudaGetDeviceProperties, 0)
         name = properties.name.split(b"\0")[0].decode()
-        self.name = f"{name} sm{properties.major}{properties.minor}"
+        # Every Orin module has one name. They differ in multiprocessors, as do their power modes.
+        size = properties.multiProcessorCount
+        self.name = f"{name} sm{properties.major}{properties.minor} x{size}"
         self.stream = self.call(cuda.cudaStreamCreateWithFlags, cuda.cudaStreamNonBlocking)
 
     def call(self, function: Callable, *arguments: Any) -> Any:

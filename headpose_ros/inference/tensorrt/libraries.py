@@ -19,7 +19,10 @@ def require(module: str) -> Any:
     try:
         return importlib.import_module(module)
     except (ImportError, OSError) as error:
-        raise HeadPoseError(f"{module} does not import ({error}). {_CURES[module]}.") from None
+        cure = _CURES[module]
+        if "nvdla" in str(error):
+            cure = "Run `sudo apt install nvidia-l4t-dla-compiler`"
+        raise HeadPoseError(f"{module} does not import ({error}). {cure}.") from None
 
 
 def load_tensorrt() -> Any:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.inference.model import Model
+from headpose_ros.inference.outputs import Outputs, joined
 from headpose_ros.inference.tensorrt.gpu import Gpu
 
 _log = logging.getLogger(__name__)
@@ -18,10 +19,16 @@ _log = logging.getLogger(__name__)
 BATCH_SIZES = (1, 4, 16)
 
 
+class _Buffer(NamedTuple):
+    name: str
+    host: np.ndarray
+    device: int
+
+
 class TensorRtNetwork:
     def __init__(self, runtime: Any, gpu: Gpu, model: Model, plan: bytes, precision: str) -> None:
         self.model, self.precision, self._gpu = model, precision, gpu
-        inputs, outputs = model.reference
+        inputs, tensors = model.reference
         self.fixed_size = inputs.shape[2], inputs.shape[3]
         self._launchers: dict[int, Callable[[], None]] = {}
         # A graph holds addresses inside its context, which must outlive it.
@@ -34,41 +41,52 @@ class TensorRtNetwork:
         with ExitStack() as owner:
             owner.callback(self._contexts.clear)
             owner.callback(self._launchers.clear)
-            most = BATCH_SIZES[-1]
-            self._input, self._input_at = gpu.buffers((most, *inputs.shape[1:]), np.uint8, owner)
-            self._output, self._output_at = gpu.buffers(
-                (most, *outputs.shape[1:]), np.float32, owner
-            )
-            self._input[:] = 0
+            self._input = self._buffer(model.input_name, inputs, owner)
+            self._input.host[:] = 0
+            self._outputs = [
+                self._buffer(name, like, owner) for name, like in zip(model.tensor_names, tensors)
+            ]
             for profile, size in enumerate(BATCH_SIZES):
                 self._launchers[size] = self._prepare(engine, profile, size, owner)
             self._owner = owner.pop_all()
+
+    def _buffer(self, name: str, like: np.ndarray, owner: ExitStack) -> _Buffer:
+        host, device = self._gpu.buffers((BATCH_SIZES[-1], *like.shape[1:]), like.dtype, owner)
+        return _Buffer(name, host, device)
+
+    def _bind(self, context: Any, profile: int, size: int) -> bool:
+        if context is None:
+            return False
+        try:
+            context.set_optimization_profile_async(profile, int(self._gpu.stream))
+        except RuntimeError:  # Unlike the calls below, it never returns False.
+            return False
+        if not context.set_input_shape(self._input.name, self._input.host[:size].shape):
+            return False
+        for output in self._outputs:
+            if tuple(context.get_tensor_shape(output.name)) != output.host[:size].shape:
+                return False
+        buffers = self._input, *self._outputs
+        return all(context.set_tensor_address(buffer.name, buffer.device) for buffer in buffers)
 
     def _prepare(
         self, engine: Any, profile: int, size: int, owner: ExitStack
     ) -> Callable[[], None]:
         """Each size has its own context: changing a context's shape would spoil its graph."""
-        gpu, stream = self._gpu, int(self._gpu.stream)
-        inputs, outputs = self._input[:size], self._output[:size]
+        gpu = self._gpu
         context = engine.create_execution_context()
         self._contexts.append(context)
-        if not (
-            context is not None
-            and context.set_optimization_profile_async(profile, stream)
-            and context.set_input_shape(self.model.input_name, inputs.shape)
-            and tuple(context.get_tensor_shape(self.model.output_names[0])) == outputs.shape
-            and context.set_tensor_address(self.model.input_name, self._input_at)
-            and context.set_tensor_address(self.model.output_names[0], self._output_at)
-        ):
+        if not self._bind(context, profile, size):
             raise HeadPoseError(
                 f"TensorRT cannot set the engine up for {size} inputs. Check the GPU's free memory."
             )
 
         def enqueue() -> None:
-            gpu.upload(inputs, self._input_at)
-            if not context.execute_async_v3(stream):
+            gpu.upload(self._input.host[:size], self._input.device)
+            if not context.execute_async_v3(int(gpu.stream)):
                 raise HeadPoseError("TensorRT cannot run the engine. Run `headpose doctor`.")
-            gpu.download(self._output_at, outputs)
+            for output in self._outputs:
+                gpu.download(output.device, output.host[:size])
 
         # The first run allocates and loads kernels, which a capture forbids.
         enqueue()
@@ -82,20 +100,20 @@ class TensorRtNetwork:
             )
             return enqueue
 
-    def run(self, batch: np.ndarray) -> list[np.ndarray]:
+    def run(self, batch: np.ndarray) -> Outputs:
         if not self._launchers:
             raise HeadPoseError("The engine has been closed. Make a new tracker.")
-        results = np.empty((len(batch), *self._output.shape[1:]), np.float32)
-        for start in range(0, len(batch), BATCH_SIZES[-1]):
-            part = batch[start : start + BATCH_SIZES[-1]]
-            count = len(part)
-            self._input[:count] = part
-            self._launchers[next(size for size in BATCH_SIZES if size >= count)]()
-            self._gpu.wait()
-            results[start : start + count] = self._output[:count]
-        if not np.isfinite(results).all():
+        most = BATCH_SIZES[-1]
+        if len(batch) > most:
+            return joined([self.run(batch[at : at + most]) for at in range(0, len(batch), most)])
+        count = len(batch)
+        self._input.host[:count] = batch
+        self._launchers[next(size for size in BATCH_SIZES if size >= count)]()
+        self._gpu.wait()
+        tensors = [output.host[:count].copy() for output in self._outputs]
+        if not all(np.isfinite(tensor).all() for tensor in tensors):
             raise HeadPoseError(f"The {self.precision} engine overflowed. Use backend cpu.")
-        return [results]
+        return self.model.named(tensors)
 
     def close(self) -> None:
         self._owner.close()

@@ -30,7 +30,9 @@ NetworkDefinitionCreationFlag = enum.IntEnum(
         _MAJOR, {"STRONGLY_TYPED": 0}
     ),
 )
-BuilderFlag = enum.Enum("BuilderFlag", "FP16 OBEY_PRECISION_CONSTRAINTS" if _MAJOR < 11 else "")
+BuilderFlag = enum.Enum(
+    "BuilderFlag", "TF32 FP16 OBEY_PRECISION_CONSTRAINTS" if _MAJOR < 11 else "TF32"
+)
 MemoryPoolType = enum.Enum("MemoryPoolType", "WORKSPACE")
 LayerType = enum.Enum(
     "LayerType", "REDUCE ELEMENTWISE UNARY SOFTMAX CONVOLUTION MATRIX_MULTIPLY SHUFFLE"
@@ -116,7 +118,10 @@ class IOptimizationProfile:
 
 class IBuilderConfig:
     def __init__(self):
-        self._flags, self._profiles = set(), []
+        self._flags, self._profiles = {BuilderFlag.TF32}, []
+
+    def clear_flag(self, flag):
+        self._flags.discard(BuilderFlag(flag))
 
     def set_flag(self, flag):
         self._flags.add(BuilderFlag(flag))
@@ -143,8 +148,9 @@ class Builder:
         return IOptimizationProfile()
 
     def build_serialized_network(self, network, config):
+        assert BuilderFlag.TF32 not in config._flags, "FP32 would keep only 10 bits"
         if _MAJOR == 8 and network._half:
-            assert config._flags == set(BuilderFlag)
+            assert config._flags == set(BuilderFlag) - {BuilderFlag.TF32}
             sums = [layer for layer in network._layers if layer.type is LayerType.REDUCE]
             assert all(layer.precision == float32 for layer in sums)
         else:
@@ -163,6 +169,8 @@ class Runtime:
         assert isinstance(logger, Logger)
 
     def deserialize_cuda_engine(self, plan):
+        if _fault("unforeseen"):
+            raise MemoryError("std::bad_alloc")
         header, _, graph = plan.partition(b"\n")
         engine = ICudaEngine()
         engine._header = SimpleNamespace(**json.loads(header))
@@ -182,7 +190,9 @@ class ICudaEngine:
 class IExecutionContext:
     def set_optimization_profile_async(self, index, stream):
         _cuda.find(stream, "stream")
-        assert index not in self._engine._used_profiles, "8.6 lets no two contexts share a profile"
+        # The real bindings raise, and never return False. 8.6 lets no two contexts share a profile.
+        if _fault("profile") or index in self._engine._used_profiles:
+            raise RuntimeError("Error in set optimization profile async.")
         self._engine._used_profiles.add(index)
         self._profile = self._engine._header.profiles[index]
         return True
@@ -212,8 +222,9 @@ class IExecutionContext:
     def _compute(self):
         session, name = self._engine._session, self._profile[0]
         pixels = _cuda.memory(self._addresses[name], int(np.prod(self._shape)), "device")
-        (outputs,) = session.run(None, {name: np.frombuffer(pixels, np.uint8).reshape(self._shape)})
+        tensors = session.run(None, {name: np.frombuffer(pixels, np.uint8).reshape(self._shape)})
         if self._engine._header.drift:
-            outputs[:, 0] += 0.02 if outputs.ndim == 2 else 1.0
-        address = self._addresses[session.get_outputs()[0].name]
-        _cuda.memory(address, outputs.nbytes, "device")[:] = outputs.tobytes()
+            tensors[0][:, 0] += 0.02 if tensors[0].ndim == 2 else 1.0
+        for output, tensor in zip(session.get_outputs(), tensors):
+            address = self._addresses[output.name]
+            _cuda.memory(address, tensor.nbytes, "device")[:] = tensor.tobytes()

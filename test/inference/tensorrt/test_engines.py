@@ -1,5 +1,6 @@
 """Building, caching, checking and running, against the doubles."""
 
+import copy
 import logging
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,7 @@ from headpose_ros.inference.onnxruntime import CpuNetwork
 from headpose_ros.inference.tensorrt.cache import cache_folder
 from headpose_ros.inference.tensorrt.engines import Engines
 from headpose_ros.support import portrait
-from test.support.paths import data, finish, start
+from test.support.paths import RELEASED, data, finish, start
 from test.support.pictures import degrees_between
 
 CPU = CpuNetwork(bundled_model("pose"))
@@ -25,7 +26,7 @@ IMAGE = portrait.scene(640, 480)
 
 
 def crops(count):
-    inputs = CPU.model.reference[0]
+    inputs = CPU.model.reference.inputs
     return np.stack([np.roll(inputs[n % len(inputs)], n // 4 - 4, axis=2) for n in range(count)])
 
 
@@ -48,12 +49,12 @@ def test_any_batch_runs_with_one_launch_and_one_wait(doubles, version):
         assert network.precision == "fp16"
         for count in (1, 2, 4, 5, 16, 1, 40):
             cuda.calls.clear()
-            (outputs,) = network.run(crops(count))
-            assert deviation("pose", outputs, CPU.run(crops(count))[0]).acceptable
+            outputs = network.run(crops(count))
+            assert deviation(outputs, CPU.run(crops(count))).acceptable
             assert cuda.calls == ["cudaGraphLaunch", "cudaStreamSynchronize"] * -(-count // 16)
-        kept = outputs.copy()
+        kept = copy.deepcopy(outputs)
         network.run(crops(3)[::-1])
-        assert np.array_equal(outputs, kept)
+        np.testing.assert_equal(outputs, kept)
     assert not cuda.live
     with pytest.raises(HeadPoseError, match="closed"):
         network.run(crops(1))
@@ -88,6 +89,8 @@ def test_the_cache_is_keyed_on_the_gpu_and_the_version(doubles, builds):
     assert precision_in_use() == "fp16" and builds() == 2
     doubles("10.13.0")
     assert precision_in_use() == "fp16" and builds() == 3
+    cuda.size = 4
+    assert precision_in_use() == "fp16" and builds() == 4
 
 
 @pytest.mark.parametrize("damage", ["cut", "empty", "foreign"])
@@ -110,7 +113,12 @@ def test_an_fp16_engine_that_disagrees_is_rebuilt_in_fp32_once(doubles, builds, 
 
 @pytest.mark.parametrize(
     ("faults", "cause"),
-    [("fp16 fp32", "off its reference"), ("parse", "unknown operator"), ("crash", "139")],
+    [
+        ("fp16 fp32", "off its reference"),
+        ("parse", "unknown operator"),
+        ("crash", "139"),
+        ("profile", "cannot set the engine up"),
+    ],
 )
 def test_tensorrt_never_falls_back_but_auto_does(doubles, faults, cause):
     cuda = doubles(faults=faults)
@@ -121,6 +129,35 @@ def test_tensorrt_never_falls_back_but_auto_does(doubles, faults, cause):
         tracker.backend.wait()
         assert tracker.backend.name == "cpu" and cause in tracker.backend.reason
         assert len(tracker.estimate(IMAGE)) == 1
+
+
+def test_an_unforeseen_error_in_the_builder_thread_ends_the_wait(doubles):
+    cuda = doubles(faults="unforeseen")
+    with closing(HeadTracker()) as tracker:
+        tracker.backend.wait()
+        assert tracker.backend.name == "cpu" and "bad_alloc" in tracker.backend.reason
+    with pytest.raises(HeadPoseError, match="bad_alloc"):
+        HeadTracker(backend="tensorrt")
+    assert not cuda.live
+
+
+def test_released_models_run_on_tensorrt(doubles):
+    doubles()
+    models = {
+        "pose_model": RELEASED / "lwposr-fast.onnx",
+        "detector_model": RELEASED / "detector.onnx",
+    }
+    with closing(HeadTracker(backend="tensorrt", **models)) as on_gpu:
+        (head,) = on_gpu.estimate(IMAGE)
+    (expected,) = HeadTracker(backend="cpu", **models).estimate(IMAGE)
+    assert degrees_between(head.orientation, expected.orientation) < 0.5
+
+
+def test_a_missing_dla_library_names_its_package(tmp_path, monkeypatch):
+    (tmp_path / "tensorrt.py").write_text("raise ImportError('libnvdla_compiler.so: no such file')")
+    monkeypatch.delitem(sys.modules, "tensorrt", raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "apt install nvidia-l4t-dla-compiler" in HeadTracker().backend.reason
 
 
 def test_with_no_tensorrt_the_reason_is_given(monkeypatch):
@@ -195,7 +232,7 @@ def test_an_engine_from_one_thread_runs_on_another(doubles):
     doubles()
     with closing(Engines()) as engines, ThreadPoolExecutor(1) as other:
         network = other.submit(engines.network, CPU.model).result()
-        assert deviation("pose", network.run(crops(3))[0], CPU.run(crops(3))[0]).acceptable
+        assert deviation(network.run(crops(3)), CPU.run(crops(3))).acceptable
 
 
 def test_yunet_stays_on_the_cpu_because_it_cannot_be_checked(doubles):

@@ -20,14 +20,14 @@ def half_types(graph):
     }
 
 
-def run_in_half(graph, pixels):
+def run_in_half(model, pixels):
     """ONNX Runtime would quietly compute in FP32; the reference evaluator really rounds."""
     pytest.importorskip("onnx", minversion="1.24", reason="older ones take minutes over a Resize")
     from onnx.reference import ReferenceEvaluator
 
     # Its sigmoid computes a branch that overflows, and then does not use it.
     with np.errstate(over="ignore", invalid="ignore"):
-        return ReferenceEvaluator(graph).run(None, {"pixels": pixels})[0]
+        return model.named(ReferenceEvaluator(to_half(model.graph)).run(None, {"pixels": pixels}))
 
 
 def exposures(crops):
@@ -39,7 +39,7 @@ def exposures(crops):
 @pytest.mark.parametrize("source", ["portrait", "turning"])
 def test_fp16_stays_within_a_fifth_of_a_degree(source, tracker):
     network = CpuNetwork(bundled_model("pose"))
-    crops = network.model.reference[0][:2]
+    crops = network.model.reference.inputs[:2]
     if source == "turning":
         found = [(image, tracker.estimate(image)) for _, image in list(clip(source))[::40]]
         boxes = [(image, *map(int, heads[0].box)) for image, heads in found if heads]
@@ -50,16 +50,14 @@ def test_fp16_stays_within_a_fifth_of_a_degree(source, tracker):
             [[cv2.resize(face, (64, 64), interpolation=cv2.INTER_AREA)] for face in faces]
         )
     crops = exposures(crops)
-    off = deviation("pose", run_in_half(to_half(network.model.graph), crops), network.run(crops)[0])
+    off = deviation(run_in_half(network.model, crops), network.run(crops))
     assert 0 < off.degrees < 0.2 and off.acceptable
 
 
 def test_the_detector_in_fp16():
     network = CpuNetwork(bundled_model("detector"))
-    images = exposures(network.model.reference[0][..., :160, 64:224])
-    off = deviation(
-        "detector", run_in_half(to_half(network.model.graph), images), network.run(images)[0]
-    )
+    images = exposures(network.model.reference.inputs[..., :160, 64:224])
+    off = deviation(run_in_half(network.model, images), network.run(images))
     assert 0 < off.difference < 0.03
 
 

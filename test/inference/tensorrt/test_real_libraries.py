@@ -88,5 +88,6 @@ def test_every_cuda_name_exists_and_takes_as_many_arguments(doubles, version):
         "    assert count == len(inspect.signature(getattr(library, name)).parameters), name\n"
     )
     code += "device = library.cudaDeviceProp(); device.name.decode(), device.major, device.minor"
+    code += ", device.multiProcessorCount"
     assert len(names) > 20
     assert python_with(version, code, json.dumps([*names, "NoSuchName"])).split() == ["NoSuchName"]

@@ -15,7 +15,7 @@ cudaStreamNonBlocking = 1
 
 # What tests look at and set: live objects by handle, the calls made, and calls that are to fail
 # after a number of successes.
-state = SimpleNamespace(live={}, calls=[], failing={}, gpu=b"Double")
+state = SimpleNamespace(live={}, calls=[], failing={}, gpu=b"Double", size=16)
 _handles = itertools.count(1)
 
 
@@ -70,7 +70,7 @@ def enqueue(stream, work):
 
 @_api
 def cudaGetDeviceProperties(device):
-    return SimpleNamespace(name=state.gpu, major=8, minor=7)
+    return SimpleNamespace(name=state.gpu, major=8, minor=7, multiProcessorCount=state.size)
 
 
 @_api

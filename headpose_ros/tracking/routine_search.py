@@ -1,0 +1,63 @@
+"""A video's regular search for new faces. It passes over what it has already seen."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from headpose_ros.detection.search import Proposal, Search, most_promising
+from headpose_ros.detection.sighting import Sighting, distinct, face_box
+from headpose_ros.geometry import rotations
+from headpose_ros.imaging.view import Scene
+from headpose_ros.settings.parameters import TrackerSettings
+from headpose_ros.tracking.changes import Changes
+
+# A place that was no face is not checked again for this long, unless it looks more like one.
+REJECTION_SECONDS = 2.0
+REJECTION_MARGIN = 0.4
+
+
+class _Rejection(NamedTuple):
+    proposal: Proposal
+    until: float
+
+    def rules_out(self, proposal: Proposal) -> bool:
+        old, new = self.proposal.view, proposal.view
+        return (
+            proposal.logit < self.proposal.logit + REJECTION_MARGIN
+            and 0.6 < new.side / old.side < 1.7
+            and rotations.angle_between(new.direction, old.direction)
+            < 0.3 * max(new.side, old.side)
+        )
+
+
+class RoutineSearch:
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._rejections: list[_Rejection] = []
+        self._changes = Changes()
+
+    def find(
+        self, scene: Scene, settings: TrackerSettings, known: list[Sighting], now: float
+    ) -> list[Sighting]:
+        """Heads other than `known`."""
+        search = self._search
+        shrunk = search.detector.shrunk(scene.frame, settings.min_face_size)
+        taken = [face_box(sighting, scene.camera, settings.sideways) for sighting in known]
+        region = self._changes.region(shrunk, taken, now)
+        if region is None:
+            return []
+        self._rejections = [place for place in self._rejections if place.until > now]
+        boxes = search.detect(shrunk, settings, search.fit.routine_face_logit, region)
+        fresh = [
+            proposal
+            for proposal in search.propose(scene, boxes, known)
+            if not any(place.rules_out(proposal) for place in self._rejections)
+        ]
+        proposals = most_promising(fresh, settings, known)
+        heads = search.confirm(scene, settings, proposals)
+        self._rejections += [
+            _Rejection(proposal, now + REJECTION_SECONDS)
+            for proposal in proposals
+            if proposal.logit < 0 and proposal not in heads
+        ]
+        return distinct(list(heads.values()), known)
