@@ -1,10 +1,12 @@
 """One ament_python package that pip also installs. Humble's setuptools reads no [project] table."""
 
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
 NAME = "headpose_ros"
+REQUIREMENTS = Path(__file__).resolve().with_name("requirements.txt").read_text()
 ROS = [
     "ros-jazzy-rclpy[fastrtps]",
     *(f"ros-jazzy-{name}-msgs" for name in ("sensor", "geometry", "visualization", "diagnostic")),
@@ -32,26 +34,22 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=[NAME, f"{NAME}.*"]), f"{NAME}.trained_models"],
     package_dir={f"{NAME}.trained_models": "trained_models"},
-    package_data={NAME: ["py.typed"], f"{NAME}.trained_models": ["*.onnx", "MODEL_CARD.md"]},
+    package_data={
+        NAME: ["py.typed"],
+        f"{NAME}.offline": ["*.jinja"],
+        f"{NAME}.ros": ["*.jinja"],
+        f"{NAME}.trained_models": ["*.onnx", "MODEL_CARD.md"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
         (f"share/{NAME}/config", glob("config/*")),
+        (f"share/{NAME}/meshes", glob("meshes/*")),
+        # colcon's --symlink-install passes over a dotted package, unless a file of it is here.
+        (f"share/{NAME}", ["trained_models/MODEL_CARD.md"]),
     ],
-    install_requires=[
-        "click>=8",
-        "mcap",
-        "numpy>=1.21",
-        "onnxruntime>=1.16",
-        "opencv-python-headless>=4.5.4",
-        "pillow>=9",
-        "pyyaml",
-        "rosbags>=0.11",
-        "scikit-image",
-        "tqdm",
-        "zstandard",
-    ],
+    install_requires=[line for line in REQUIREMENTS.splitlines() if not line.startswith("#")],
     extras_require={
         "ros": ROS,
         "train": [*TRAIN, "torch==2.13.0"],
@@ -59,13 +57,15 @@ setup(
         "timm": [*TRAIN, "timm", "torch==2.14.1", "torchvision==0.29.1"],
         "dev": [
             *MESSAGE_TOOLS,
+            "import-linter",
             "mypy==2.5.*",
             "pytest",
             "pytest-xdist",
             "ruff==0.17.*",
+            "types-psutil",
             "types-PyYAML",
         ],
     },
-    entry_points={"console_scripts": [f"headpose = {NAME}.cli.main:main"]},
+    entry_points={"console_scripts": [f"headpose = {NAME}.__main__:main"]},
     zip_safe=False,
 )

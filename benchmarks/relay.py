@@ -8,13 +8,15 @@ from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import Image
 
 from headpose_ros.ros.subscription import DEPTH
+from headpose_ros.ros.transport import own_transport
 from headpose_ros.support.allocator import keep_large_buffers
 
 
 def main() -> None:
     keep_large_buffers()
     rclpy.init()
-    node = rclpy.create_node("relay")
+    with own_transport():
+        node = rclpy.create_node("relay")
     answers = node.create_publisher(PoseArray, "head_pose/poses", 10)
 
     def answer(image: Image) -> None:

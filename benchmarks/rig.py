@@ -7,18 +7,23 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
 
+import psutil
 from geometry_msgs.msg import PoseArray
 from rclpy.context import Context
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from sensor_msgs.msg import Image
 
-from headpose_ros.cli.demo import stay_on_this_machine
-from headpose_ros.sources.image_messages import seconds_of
+from headpose_ros.ros.transport import stay_on_this_machine
+from headpose_ros.sources.image_messages import nanoseconds_of
 
 NODE = ("headpose_ros", "node", "--ros-args", "--log-level", "fatal")
+# Once for all rigs.
+_choose_domain = cache(stay_on_this_machine)
 
 
 class Rig:
@@ -34,8 +39,15 @@ class Rig:
         self.camera = self.node.create_publisher(Image, "image_raw", 5)
 
     def _receive(self, message: PoseArray) -> None:
-        self.ages.append(time.time() - seconds_of(message.header.stamp))
+        self.ages.append(time.time() - nanoseconds_of(message.header.stamp) / 1e9)
         self.last = message
+
+    def restart_camera(self, qos: QoSProfile | int) -> None:
+        self.node.destroy_publisher(self.camera)
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        self.camera = self.node.create_publisher(Image, "image_raw", qos, event_callbacks=quiet)
+        # The node takes a moment to follow the new quality of service.
+        self.spin(0.6)
 
     def send(self, message: Image) -> None:
         message.header.stamp = self.node.get_clock().now().to_msg()
@@ -69,24 +81,25 @@ class Rig:
 
     def megabytes(self) -> float:
         """The node's resident memory."""
-        return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * 4096 / 1e6
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6
 
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        times = psutil.Process(self.process.pid).cpu_times()
+        return times.user + times.system
 
 
 @contextmanager
 def rig_around(*command: str, namespace: str = "/") -> Iterator[Rig]:
-    """`command` is a module and its arguments. Rigs that exist together need a namespace each."""
-    stay_on_this_machine()
+    """`command` is a module and its arguments. Rigs that exist together need a namespace each.
+
+    The rig itself runs on Fast DDS's defaults, as a camera's driver does.
+    """
+    _choose_domain()
     context = Context()
     context.init(args=[])
     arguments = [sys.executable, "-m", *command, "--ros-args", "-r", f"__ns:={namespace}"]
     with subprocess.Popen(arguments) as process:
         try:
-            # On localhost, Fast DDS takes 3 s to join two nodes that start over 0.5 s apart.
-            time.sleep(0.5)
             rig = Rig(process, Node("rig", namespace=namespace, context=context))
             yield rig
             rig.node.destroy_node()

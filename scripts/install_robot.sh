@@ -21,16 +21,19 @@ export PYTHONNOUSERSITE=1
   fail "Cannot make a venv. Run: sudo apt install python3-venv"
 touch "$venv/COLCON_IGNORE"
 
-packages=("click>=8" colcon-common-extensions mcap onnx "onnxruntime>=1.16" "pillow>=9" pyyaml)
-packages+=("rosbags>=0.11" scikit-image tqdm zstandard)
+# OpenCV stays the system's own, which has GStreamer.
+grep -v '^opencv' "$root/requirements.txt" >"$venv/requirements.txt"
+packages=(--requirement "$venv/requirements.txt" colcon-common-extensions)
 cuda=${CUDA_MAJOR:-}
 if [ -z "$cuda" ]; then
   cuda=$({ /sbin/ldconfig -p; ls /usr/local/cuda/lib64 2>/dev/null || true; } |
     sed -n 's/.*libcudart\.so\.\([0-9]*\).*/\1/p' | sort -n | tail -n 1)
 fi
-if [ -n "$cuda" ]; then
-  # cuda.bindings first came with 12.6.1.
-  packages+=("cuda-python==$cuda.*" "cuda-python>=12.6.1")
+if [ "${cuda:-0}" -ge 12 ]; then
+  # cuda.bindings first came with 12.6.1. onnx makes the FP16 graphs.
+  packages+=("cuda-python==$cuda.*" "cuda-python>=12.6.1" onnx)
+elif [ -n "$cuda" ]; then
+  echo "TensorRT needs CUDA 12 here, and this is CUDA $cuda, so the node will run on the CPU." >&2
 else
   echo "No CUDA was found, so the node will run on the CPU. Set CUDA_MAJOR if it is there." >&2
 fi

@@ -2,6 +2,10 @@
 # Sets up .venv if need be, and runs pytest with these arguments.
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
+if ! has_rclpy_wheels; then
+  echo "The tests need the rclpy wheels, which are for x86-64 Linux." >&2
+  exit 1
+fi
 prepare ros,train,dev
 cd "$root"
 python -m test.support.build_messages

@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 import itertools
-import os
-import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
 
+from headpose_ros.drawing.annotation import annotated
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.sources.capture import Capture
-from headpose_ros.sources.videos import video_writer
+from headpose_ros.geometry.rotations import Transform
+from headpose_ros.geometry.shapes import NONE
+from headpose_ros.imaging.frame import as_frame
+from headpose_ros.offline.video_writer import video_writer
+from headpose_ros.sources.capture import Capture, DeviceMode
 from headpose_ros.support import portrait
-from headpose_ros.support.reporting import needing_ros
+from headpose_ros.support.allocator import keep_large_buffers
+from headpose_ros.support.reporting import ros_problem
 from headpose_ros.tracking.head import user_angles
 
 RATE, CLIP_SECONDS, LIVE_SECONDS = 20, 4, 10.0
 LONGEST_SIDE = 1280
+# Takes a frame. Gives the primary head's pose and class, and the annotated frame.
+Send = Callable[[np.ndarray], tuple[Transform | None, str, np.ndarray]]
 
 
 def _portrait_clip() -> Iterator[np.ndarray]:
-    for index in range(RATE * CLIP_SECONDS):
-        due = time.monotonic() + 1 / RATE
-        yield portrait.scene(640, 480, phase=index / (RATE * CLIP_SECONDS))
-        time.sleep(max(due - time.monotonic(), 0))
+    began, count = time.monotonic(), RATE * CLIP_SECONDS
+    for index in range(count):
+        time.sleep(max(began + index / RATE - time.monotonic(), 0))
+        yield portrait.scene(640, 480, phase=index / count)
 
 
 def _at_most(image: np.ndarray, side: int) -> np.ndarray:
@@ -41,18 +47,45 @@ def _at_most(image: np.ndarray, side: int) -> np.ndarray:
 
 
 def _free_name() -> Path:
-    names = (Path(f"headpose_demo{f'_{n}' * (n > 1)}.mp4") for n in itertools.count(1))
-    return next(path for path in names if not path.exists())
+    path, numbers = Path("headpose_demo.mp4"), itertools.count(2)
+    while path.exists():
+        path = Path(f"headpose_demo_{next(numbers)}.mp4")
+    return path
 
 
-def stay_on_this_machine() -> None:
-    """The frames reach no other host, and no robot that runs here on its usual domain."""
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
-        os.environ.pop(name, None)
-    os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(60, 100)))
+@contextmanager
+def _through_the_node() -> Iterator[Send]:
+    from headpose_ros.ros.demo import exchange_with_node
+    from headpose_ros.ros.transport import stay_on_this_machine
+
+    stay_on_this_machine()
+    with exchange_with_node() as exchange:
+        yield exchange.send
+
+
+@contextmanager
+def _through_the_tracker(rate: float) -> Iterator[Send]:
+    from headpose_ros.tracking.tracker import HeadTracker
+
+    tracker, stamps = HeadTracker(backend="cpu"), itertools.count(0, 1 / rate)
+
+    def send(bgr: np.ndarray) -> tuple[Transform | None, str, np.ndarray]:
+        heads = tracker.update(bgr, next(stamps))
+        picture = annotated(bgr, heads, tracker.camera_for(as_frame(bgr), None))
+        if not heads:
+            return None, NONE, picture
+        pose = Transform(heads[0].position.tolist(), heads[0].orientation.tolist())
+        return pose, heads[0].attention, picture
+
+    with closing(tracker):
+        yield send
+
+
+def _pose_text(pose: Transform) -> str:
+    position, orientation = (" ".join(f"{number:+.2f}" for number in part) for part in pose)
+    yaw, pitch, roll = user_angles(pose.rotation)
+    angles = f"yaw {yaw:+3.0f} pitch {pitch:+3.0f} roll {roll:+3.0f}"
+    return f"xyz {position}  xyzw {orientation}  {angles}"
 
 
 @click.command()
@@ -68,39 +101,35 @@ def command(source: str | None, video: Path | None, seconds: float | None) -> No
     if video and video.exists():
         raise HeadPoseError(f"{video} exists. Delete it, or choose another --video.")
     video = video or _free_name()
+    keep_large_buffers()
+    cv2.setNumThreads(1)
     rate: float = RATE
     if source is None:
         portrait.load()
         images = _portrait_clip()
     else:
         capture = Capture(source)
-        images = (
-            _at_most(frame.bgr, LONGEST_SIDE) for frame in capture.frames(loop=False, wait=False)
-        )
-        rate, seconds = (
-            (30.0, seconds or LIVE_SECONDS) if capture.is_live else (capture.rate, seconds)
-        )
-    stay_on_this_machine()
-    with needing_ros():
-        from headpose_ros.ros.demo import exchange_with_node
+        frames = capture.frames(loop=False, wait=False, catch_up=True)
+        images = (_at_most(frame.bgr, LONGEST_SIDE) for frame in frames)
+        rate = capture.rate
+        if capture.is_live:
+            rate, seconds = DeviceMode().rate, seconds or LIVE_SECONDS
+    route, label = _through_the_node(), "/head_pose"
+    if problem := ros_problem():
+        click.echo(f"{problem}, so the demo runs the tracker without ROS.", err=True)
+        route, label = _through_the_tracker(rate), "head"
 
-    frames = poses = 0
-    with exchange_with_node() as exchange, video_writer(video, rate) as write:
+    sent = poses = 0
+    with route as send, video_writer(video, rate) as write:
         began = time.monotonic()
         for image in images:
             elapsed = time.monotonic() - began
-            if frames and seconds and elapsed > seconds:
+            if sent and seconds and elapsed > seconds:
                 break
-            message, attention, picture = exchange.send(image)
+            pose, attention, picture = send(image)
             write(picture)
-            frames += 1
-            if message:
+            sent += 1
+            if pose:
                 poses += 1
-                p, q = message.pose.position, message.pose.orientation
-                yaw, pitch, roll = user_angles((q.x, q.y, q.z, q.w))
-                click.echo(
-                    f"/head_pose {elapsed:5.2f} s  xyz {p.x:+.2f} {p.y:+.2f} {p.z:+.2f}  "
-                    f"xyzw {q.x:+.2f} {q.y:+.2f} {q.z:+.2f} {q.w:+.2f}  "
-                    f"yaw {yaw:+3.0f} pitch {pitch:+3.0f} roll {roll:+3.0f}  {attention}"
-                )
-    click.echo(f"{poses} poses for {frames} frames. The annotated video is {video}")
+                click.echo(f"{label} {elapsed:5.2f} s  {_pose_text(pose)}  {attention}")
+    click.echo(f"{poses} poses for {sent} frames. The annotated video is {video}")

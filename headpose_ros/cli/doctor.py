@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import importlib.metadata
 import importlib.util
 import os
 import platform
@@ -21,6 +22,8 @@ from headpose_ros.support.reporting import show_log
 
 OK, ABSENT, BROKEN = "ok", "--", "FAIL"
 _INSTALLER = "scripts/install_robot.sh"
+# Of ONNX Runtime 1. requirements.txt keeps them off Arm.
+ABORTING_MINOR_VERSIONS = range(19, 27)
 _ROS_PACKAGES = {
     "tf2_msgs": ("/tf", "tf2-msgs"),
     "tf2_ros": ("fixed_frame and targets in tf frames", "tf2-ros-py"),
@@ -66,6 +69,23 @@ def _import_problem(module: str) -> str:
     return (child.stderr.splitlines() or ["it crashes"])[-1] if child.returncode else ""
 
 
+def _abort_cause() -> str:
+    """Some builds for Arm abort where cores are offline, as in an AGX Orin's default power mode."""
+    try:
+        version = importlib.metadata.version("onnxruntime")
+    except importlib.metadata.PackageNotFoundError:
+        return ""
+    major, minor = map(int, version.split(".")[:2])
+    offline = _read("/sys/devices/system/cpu/offline")
+    if platform.machine() != "aarch64" or major != 1 or minor not in ABORTING_MINOR_VERSIONS:
+        return ""
+    cores = f"cores {offline} are offline" if offline else "cores are offline"
+    return (
+        f"{version} aborts at import on Arm while {cores}, as in a Jetson's lower power modes. "
+        f"Run {_INSTALLER}, which takes a version that does not."
+    )
+
+
 def _libraries() -> Iterator[Finding]:
     import numpy
 
@@ -84,7 +104,9 @@ def _libraries() -> Iterator[Finding]:
     else:
         yield Finding(OK, "NumPy", numpy.__version__)
     for module, subject in (("cv2", "OpenCV"), ("onnxruntime", "ONNX Runtime")):
-        if module in problems:
+        if module == "onnxruntime" and module in problems and (cause := _abort_cause()):
+            yield Finding(BROKEN, subject, cause)
+        elif module in problems:
             yield Finding(
                 BROKEN,
                 subject,

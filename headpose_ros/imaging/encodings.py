@@ -97,7 +97,9 @@ def _planar_frame(message: Any, encoding: str) -> Frame:
         else:
             shape, strides = (height // 2, width // 2, 2), (step, 2, 1)
         chroma = np.ndarray(shape, np.uint8, message.data, step * height, strides)
-        u, v = cv2.split(cv2.resize(chroma, (width, height)))[:: -1 if encoding == "nv21" else 1]
+        u, v = cv2.split(cv2.resize(chroma, (width, height)))
+        if encoding == "nv21":
+            u, v = v, u
         return cv2.cvtColor(cv2.merge([luma, v, u]), cv2.COLOR_YCrCb2BGR)
 
     return Frame(luma, to_bgr=to_bgr)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.imaging import tones
 
 Convert = Callable[[np.ndarray], np.ndarray]
 Bounds = tuple[float, float, float, float]
@@ -55,6 +56,15 @@ class Frame:
         """The same frame, giving BGR patches."""
         return Frame(self.bgr)
 
+    def repeats(self, other: Frame) -> bool:
+        """Whether it is the very same picture. A live sensor's noise never gives that."""
+        ours, theirs = self._pixels, other._pixels
+        if ours.shape != theirs.shape:
+            return False
+        # One row nearly always settles it.
+        middle = len(ours) // 2
+        return ours[middle].tobytes() == theirs[middle].tobytes() and np.array_equal(ours, theirs)
+
     def _stored(self, step: float) -> tuple[np.ndarray, int]:
         """Pixels that are fine enough for `step`, and how many frame pixels each one spans."""
         return self._pixels, 1
@@ -98,6 +108,18 @@ class Frame:
         return gray if gray.shape[1::-1] == size else cv2.resize(gray, size)
 
 
+class _WideRangeFrame(Frame):
+    """Its `to_gray` keeps 16 bits, and each patch is then exposed for what it holds."""
+
+    def shrunk(self, step: float) -> Patch:
+        patch = super().shrunk(step)
+        return patch._replace(pixels=tones.evened_out(patch.pixels))
+
+    def patch(self, bounds: Bounds, step: int) -> Patch:
+        patch = super().patch(bounds, step)
+        return patch._replace(pixels=tones.exposed_for_its_middle(patch.pixels))
+
+
 def _blocks(low: float, high: float, count: int) -> tuple[int, int]:
     """A range with room to interpolate, and at least four long if `count` allows."""
     # An even start keeps a Bayer pattern's phase.
@@ -138,15 +160,22 @@ def frame_of(
     """Adds the scaling that 16-bit pixels need. Sensors often use only 10 or 12 of the bits."""
     if pixels.itemsize == 1:
         return Frame(pixels, to_gray, to_bgr, unpack)
-    sample = np.atleast_3d(pixels[:: 1 + len(pixels) // 64, :: 1 + pixels.shape[1] // 64])
-    gain = 2.0 ** (8 - max(8, int(sample[..., :3].max()).bit_length()))
+    sample = np.atleast_3d(pixels[:: 1 + len(pixels) // 64, :: 1 + pixels.shape[1] // 64])[..., :3]
 
     def native(region: np.ndarray) -> np.ndarray:
         return region.astype(np.uint16, copy=False)
 
+    if tones.is_wide_range(sample):
+        return _WideRangeFrame(
+            pixels,
+            to_gray=to_gray,
+            to_bgr=lambda whole: tones.evened_out(to_bgr(native(whole))),
+            unpack=lambda region: unpack(native(region)),
+        )
+    gain = tones.gain_for(int(sample.max()))
     return Frame(
         pixels,
-        lambda region: cv2.convertScaleAbs(to_gray(region), alpha=gain),
-        lambda whole: cv2.convertScaleAbs(to_bgr(native(whole)), alpha=gain),
-        lambda region: unpack(native(region)),
+        to_gray=lambda region: cv2.convertScaleAbs(to_gray(region), alpha=gain),
+        to_bgr=lambda whole: cv2.convertScaleAbs(to_bgr(native(whole)), alpha=gain),
+        unpack=lambda region: unpack(native(region)),
     )

@@ -1,57 +1,102 @@
-"""What RViz shows: a head, a gaze arrow and a label for each person, and the targets."""
+"""What RViz shows: a head, an arrow and a label for each person, and the targets by name."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from headpose_ros.drawing.annotation import colour_of
 from headpose_ros.geometry import rotations
-from headpose_ros.geometry.rotations import IDENTITY
-from headpose_ros.geometry.shapes import Sphere
-from headpose_ros.messages.result import HEAD_SIZE, New, Result, head_centre, set_xyz, set_xyzw
+from headpose_ros.geometry.rotations import IDENTITY, Vector
+from headpose_ros.geometry.shapes import Sphere, Target
+from headpose_ros.messages.result import New, Result, set_xyz, set_xyzw
+from headpose_ros.tracking.head import Head
 
-ARROW, CUBE, SPHERE, TEXT = 0, 1, 2, 9
+ARROW, CUBE, SPHERE, TEXT, MESH = 0, 1, 2, 9, 10
 DELETE = 2
-# Markers also go by themselves, should the camera or the node stop.
+# Markers also go by themselves, should the node stop.
 LIFETIME_SECONDS = 2
+MESHES = "package://headpose_ros/meshes"
+# The layout's view is from this many metres behind the camera. Text grows with its distance from
+# there, by this much, so that all labels look equally large.
+VIEW_BEHIND, TEXT_HEIGHT_A_METRE = 1.5, 0.026
 _FACED, _IDLE = (0, 200, 145), (170, 170, 170)
+_WHITE, _DARK, _RED = (255, 255, 255), (62, 44, 34), (255, 40, 40)
 
 
-class _Shape(NamedTuple):
+@dataclass(kw_only=True)
+class _Shape:
     namespace: str
     id: int
     kind: int
     position: Sequence[float]
-    orientation: Sequence[float]
-    size: Sequence[float]
     colour: Sequence[int]
+    orientation: Sequence[float] = IDENTITY
+    size: Sequence[float] = (1.0, 1.0, 1.0)
     opacity: float = 1.0
     text: str = ""
+    mesh: str = ""
+    # Empty for the camera's.
     frame: str = ""
+
+
+def _text_size(depth: float) -> Vector:
+    height = TEXT_HEIGHT_A_METRE * (VIEW_BEHIND + max(depth, -VIEW_BEHIND / 2))
+    return height, height, height
+
+
+def _head_shapes(head: Head, face_id: str, up: Vector) -> Iterator[_Shape]:
+    number, position = head.id % 2**31, head.position.tolist()
+    placed: dict[str, Any] = {
+        "id": number,
+        "position": position,
+        "orientation": head.orientation.tolist(),
+    }
+    skin, features = f"{MESHES}/head.obj", f"{MESHES}/features.obj"
+    yield _Shape(namespace="head", kind=MESH, mesh=skin, colour=colour_of(head.id), **placed)
+    yield _Shape(namespace="features", kind=MESH, mesh=features, colour=_DARK, **placed)
+    yield _Shape(namespace="gaze", kind=ARROW, size=(0.3, 0.007, 0.007), colour=_RED, **placed)
+    size = _text_size(position[2])
+    yield _Shape(
+        namespace="label",
+        id=number,
+        kind=TEXT,
+        position=rotations.add(position, up, 0.16 + size[2]),
+        size=size,
+        colour=_WHITE,
+        # RViz draws a space as a very wide gap.
+        text=f"{face_id}:{head.attention}\n>{head.target}",
+    )
+
+
+def _target_shapes(target: Target, number: int, is_faced: bool) -> Iterator[_Shape]:
+    colour = _FACED if is_faced else _IDLE
+    placed: dict[str, Any] = {"id": number, "position": target.position, "frame": target.frame}
+    if isinstance(target, Sphere):
+        diameter = max(2 * target.radius, 0.01)
+        body: dict[str, Any] = {"kind": SPHERE, "size": (diameter, diameter, diameter)}
+    else:
+        body = {"kind": CUBE, "size": (*target.size, 0.005), "orientation": target.orientation}
+    # Faint, since targets often stand between the viewer and the people.
+    yield _Shape(namespace="target", colour=colour, opacity=0.25, **body, **placed)
+    depth = math.hypot(*target.position) if target.frame else target.position[2]
+    size = rotations.scale(_text_size(min(depth, 3.0)), 0.75)
+    yield _Shape(
+        namespace="target_name", kind=TEXT, text=target.name, size=size, colour=colour, **placed
+    )
 
 
 def _shapes(result: Result) -> Iterator[_Shape]:
     up = rotations.rotate(result.settings.mount, (0.0, -1.0, 0.0))
     for head, face_id in zip(result.heads, result.face_ids):
-        number, colour, centre = head.id % 2**31, colour_of(head.id), head_centre(head)
-        position, orientation = head.position.tolist(), head.orientation.tolist()
-        yield _Shape("head", number, SPHERE, centre, orientation, HEAD_SIZE, colour, 0.85)
-        yield _Shape(
-            "gaze", number, ARROW, position, orientation, (0.35, 0.015, 0.015), (255, 40, 40)
-        )
-        above, text = rotations.add(position, up, 0.18), f"{face_id}:{head.attention}>{head.target}"
-        yield _Shape("label", number, TEXT, above, IDENTITY, (0.05,) * 3, (255,) * 3, text=text)
+        yield from _head_shapes(head, face_id, up)
     faced = {head.target for head in result.heads}
     for number, target in enumerate(result.settings.targets):
-        if isinstance(target, Sphere):
-            kind, orientation, size = SPHERE, IDENTITY, (max(2 * target.radius, 0.01),) * 3
-        else:
-            kind, orientation, size = CUBE, target.orientation, (*target.size, 0.005)
-        colour, frame = _FACED if target.name in faced else _IDLE, target.frame
-        yield _Shape(
-            "target", number, kind, target.position, orientation, size, colour, 0.5, "", frame
-        )
+        # RViz would turn red over a frame that it cannot find. Diagnostics name that frame.
+        if not target.frame or target.frame in result.known_frames:
+            yield from _target_shapes(target, number, target.name in faced)
 
 
 class Markers:
@@ -73,7 +118,9 @@ class Markers:
         for shape in _shapes(result):
             shown.add((shape.namespace, shape.id))
             marker = add(shape.namespace, shape.id, shape.frame)
-            marker.type, marker.text, marker.lifetime.sec = shape.kind, shape.text, LIFETIME_SECONDS
+            marker.type, marker.text, marker.mesh_resource = shape.kind, shape.text, shape.mesh
+            # Unlocked, a marker fails whenever tf is a moment late.
+            marker.frame_locked, marker.lifetime.sec = True, LIFETIME_SECONDS
             set_xyz(marker.pose.position, shape.position)
             set_xyzw(marker.pose.orientation, shape.orientation)
             set_xyz(marker.scale, shape.size)

@@ -5,7 +5,7 @@ They fill in blank messages by attribute, so the same code serves rclpy and bag 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from headpose_ros.geometry.rotations import Transform
@@ -24,6 +24,8 @@ class Result(NamedTuple):
     face_ids: list[str]
     view_frame: str
     settings: TrackerSettings
+    # The tf frames whose poses are known.
+    known_frames: Collection[str] = ()
 
 
 def set_xyz(message: Any, values: Sequence[float]) -> None:

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import cv2
+import numpy as np
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry.calibration import is_rectified
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.offline.pool import Pool
-from headpose_ros.offline.report import report_page
+from headpose_ros.offline.report import is_our_report, report_page
 from headpose_ros.offline.rows import Row, Writer
 from headpose_ros.offline.summary import Summary
-from headpose_ros.offline.tables import csv_writer, jsonl_writer
+from headpose_ros.offline.tables import csv_writer, is_our_csv, is_our_jsonl, jsonl_writer
+from headpose_ros.offline.video_writer import check_video_name, is_our_video, video_writer
 from headpose_ros.offline.worker import Job, ready_tracker
 from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
-from headpose_ros.sources.bag_storage import BAG_SUFFIXES
 from headpose_ros.sources.bags import Bag
-from headpose_ros.sources.photos import Photo, read_photo
+from headpose_ros.sources.photos import Photo
 from headpose_ros.sources.recording import Recording
-from headpose_ros.sources.videos import check_video_name, video_writer
-from headpose_ros.support.files import atomic_path
+from headpose_ros.support.files import IsOurs, atomic_file, check_output, writing
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Analysis:
         settings: tuple[TrackerSettings, NodeSettings],
         photo_face_size: float,
         overwrite: bool,
+        parameter_file: Path | None = None,
     ) -> None:
         self._recordings, self._outputs = recordings, outputs
         self._tracker, self._node = settings
@@ -56,7 +60,7 @@ class Analysis:
             for rectified in (False, True)
         }
         self._videos = self._video_paths()
-        self._check_outputs(overwrite)
+        self._check_outputs(overwrite, parameter_file)
         ready_tracker(self._tracker).close()
         self.summary, self.interrupted = Summary(), False
         self.problems: list[str] = []
@@ -77,36 +81,44 @@ class Analysis:
             for number, owner in enumerate(owners, 1)
         }
 
-    def _check_outputs(self, overwrite: bool) -> None:
-        outputs = self._outputs
-        paths = [
-            *filter(None, (outputs.jsonl, outputs.csv, outputs.bag, outputs.report)),
-            *self._videos.values(),
+    def _check_outputs(self, overwrite: bool, parameter_file: Path | None) -> None:
+        outputs, tracker = self._outputs, self._tracker
+        kinds: list[tuple[Path | None, IsOurs]] = [
+            (outputs.jsonl, is_our_jsonl),
+            (outputs.csv, is_our_csv),
+            (outputs.report, is_our_report),
+            *((path, is_our_video) for path in self._videos.values()),
         ]
-        inputs = {recording.path.resolve() for recording in self._recordings}
-        targets = [path.resolve() for path in paths]
-        for path, target in zip(paths, targets):
-            if targets.count(target) > 1 or not inputs.isdisjoint([target, *target.glob("*")]):
-                raise HeadPoseError(f"{path} is an input or another output. Choose another name.")
-            if not path.exists():
+        if outputs.bag:
+            from headpose_ros.offline.bag_writer import is_our_bag
+
+            kinds.append((outputs.bag, is_our_bag))
+        models = tracker.pose_model, tracker.detector_model, tracker.attention_model
+        named = [str(parameter_file or ""), self._node.calibration, *models]
+        inputs = [recording.path for recording in self._recordings]
+        inputs += [Path(path).expanduser() for path in named if path]
+        taken: list[Path] = []
+        for path, is_ours in kinds:
+            if path is None:
                 continue
-            if not overwrite:
-                raise HeadPoseError(f"{path} exists. Choose another name, or add --overwrite.")
-            is_folder = path == outputs.bag and path.suffix.lower() != ".mcap"
-            if not (path.is_dir() and _is_only_a_bag(path) if is_folder else path.is_file()):
-                raise HeadPoseError(
-                    f"{path} is not such an output, and is left alone. Choose another name."
-                )
+            target = path.resolve()
+            if any(target.is_relative_to(other) or other.is_relative_to(target) for other in taken):
+                raise HeadPoseError(f"{path} is, or holds, another output. Choose another name.")
+            check_output(path, is_ours, inputs, overwrite)
+            taken.append(target)
 
     def _job(self, number: int, recording: Recording, scratch: Path) -> Job:
-        rows, camera = scratch / f"{number}.jsonl", self._cameras[False]
-        if isinstance(recording, Photo):
-            slide = rows.with_suffix(".jpg") if self._videos else None
-            return Job(recording, self._for_photos, camera, rows, slide)
+        camera, is_photo = self._cameras[False], isinstance(recording, Photo)
         if isinstance(recording, Bag) and camera:
             with suppress(HeadPoseError):  # The job itself will report it.
                 camera = self._cameras[is_rectified(recording.topic())]
-        return Job(recording, self._tracker, camera, rows, self._videos.get(recording))
+        return Job(
+            recording=recording,
+            settings=self._for_photos if is_photo else self._tracker,
+            camera=camera,
+            rows=scratch / f"{number}.jsonl",
+            video=self._videos.get(None if is_photo else recording),
+        )
 
     def _writers(self, stack: ExitStack) -> list[Writer]:
         outputs = self._outputs
@@ -131,36 +143,32 @@ class Analysis:
             )
             writers = self._writers(stack)
             if self._outputs.report:
-                report = stack.enter_context(atomic_path(self._outputs.report))
-                report.touch()
+                report = stack.enter_context(atomic_file(self._outputs.report))
             if None in self._videos:
                 add_slide = stack.enter_context(video_writer(self._videos[None], 1.0))
-            for job, problems in pool.results():
-                for problem in problems:
+            for job, outcome in pool.results():
+                for problem in outcome.problems:
                     pool.bar.write(problem, file=sys.stderr)
-                self.problems += problems
-                if job.rows.exists():
-                    with job.rows.open() as lines:
-                        for row in map(Row.from_json, lines):
-                            for write in writers:
-                                write(row)
-                    job.rows.unlink()
-                if isinstance(job.recording, Photo) and job.video and job.video.exists():
-                    add_slide(read_photo(job.video).bgr)
-                    job.video.unlink()
+                self.problems += outcome.problems
+                for row in _take_rows(job):
+                    for write in writers:
+                        write(row)
+                if outcome.slide is not None:
+                    add_slide(np.asarray(cv2.imdecode(outcome.slide, cv2.IMREAD_COLOR)))
             self.interrupted = pool.interrupted
             if not self.summary.sources():
                 raise HeadPoseError("No frame was analyzed, so nothing is written.")
             if self._outputs.report:
-                notes = (
-                    self.problems + ["The analysis was stopped before the end."] * self.interrupted
-                )
-                report.write_text(
-                    report_page(self.summary, notes), encoding="utf-8", errors="replace"
-                )
+                notes = list(self.problems)
+                if self.interrupted:
+                    notes.append("The analysis was stopped before the end.")
+                with writing(self._outputs.report):
+                    report.write(report_page(self.summary, notes).encode(errors="replace"))
 
 
-def _is_only_a_bag(folder: Path) -> bool:
-    return all(
-        file.name == "metadata.yaml" or file.suffix in BAG_SUFFIXES for file in folder.iterdir()
-    )
+def _take_rows(job: Job) -> Iterator[Row]:
+    """A job that was stopped before it began has none."""
+    if job.rows.exists():
+        with job.rows.open() as lines:
+            yield from map(Row.from_json, lines)
+        job.rows.unlink()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from mcap.reader import make_reader
 from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin
 from rosbags.rosbag2 import Writer as BagWriter
@@ -21,6 +22,7 @@ from headpose_ros.messages.result import Result
 from headpose_ros.messages.topics import output_topics
 from headpose_ros.offline.rows import Row, Writer
 from headpose_ros.settings.parameters import TrackerSettings
+from headpose_ros.support.files import writing
 
 _BLANKS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
 SECOND = 10**9
@@ -83,7 +85,13 @@ class _Recorder:
         header.stamp.sec, header.stamp.nanosec = divmod(time, SECOND)
         header.frame_id = row.frame_id or self._frame_id
         face_ids = self._names.faces(head.id for head in row.heads)
-        result = Result(header, row.heads, face_ids, self._names.view_frame, self._settings)
+        result = Result(
+            header=header,
+            heads=row.heads,
+            face_ids=face_ids,
+            view_frame=self._names.view_frame,
+            settings=self._settings,
+        )
         for connection, fill in self._topics:
             message = new(connection.msgtype)
             if fill(message, result, new) is not False:
@@ -92,17 +100,41 @@ class _Recorder:
                 )
 
 
+def _is_our_mcap(path: Path) -> bool:
+    """Our topics and no other, from our library: a recording of the node is the user's own."""
+    try:
+        with path.open("rb") as file:
+            reader = make_reader(file)
+            library, summary = reader.get_header().library, reader.get_summary()
+    except Exception:  # Damage surfaces as anything from struct or mcap.
+        return False
+    topics = {channel.topic for channel in summary.channels.values()} if summary else set()
+    ours = {"/" + topic.lstrip("/") for topic in output_topics()}
+    return library.startswith("rosbags") and "/head_pose/faces" in topics and topics <= ours
+
+
+def is_our_bag(path: Path) -> bool:
+    if path.suffix.lower() == ".mcap":
+        return _is_our_mcap(path)
+    if not path.is_dir() or path.is_symlink():
+        return False
+    parts = [file for file in path.iterdir() if file.name != "metadata.yaml"]
+    is_empty = not any(path.iterdir())
+    return is_empty or (len(parts) == 1 and _is_our_mcap(parts[0]))
+
+
 @contextmanager
 def bag_writer(path: Path, settings: TrackerSettings, frame_id: str) -> Iterator[Writer]:
     """A path in .mcap gives that one file, and any other a bag folder."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
-        folder = Path(scratch, path.name)
-        with BagWriter(folder, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
-            yield _Recorder(bag, settings, frame_id).write
-        if path.suffix.lower() == ".mcap":
-            next(folder.glob("*.mcap")).replace(path)
-            return
-        if path.is_dir():
-            shutil.move(path, Path(scratch, ".replaced"))
-        folder.replace(path)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial.") as scratch:
+            folder = Path(scratch, path.name)
+            with BagWriter(folder, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
+                yield writing(path)(_Recorder(bag, settings, frame_id).write)
+            if path.suffix.lower() == ".mcap":
+                next(folder.glob("*.mcap")).replace(path)
+                return
+            if path.exists():
+                shutil.move(path, Path(scratch, ".replaced"))
+            folder.replace(path)

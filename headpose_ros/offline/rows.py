@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from headpose_ros.tracking.head import Head
 
@@ -13,13 +13,17 @@ class Row(NamedTuple):
     frame: int
     stamp: float
     heads: list[Head]
-    is_photo: bool
-    frame_id: str
-    nanoseconds: int
+    is_photo: bool = False
+    frame_id: str = ""
+    nanoseconds: int = 0
 
-    def to_json(self, only_public: bool = False) -> str:
-        fields = self._asdict() | {"heads": [head.as_dict() for head in self.heads]}
-        return json.dumps(dict(list(fields.items())[:4]) if only_public else fields)
+    def public_fields(self) -> dict[str, Any]:
+        """A row of `--jsonl`."""
+        heads = [head.as_dict() for head in self.heads]
+        return {"source": self.source, "frame": self.frame, "stamp": self.stamp, "heads": heads}
+
+    def to_json(self) -> str:
+        return json.dumps(self._asdict() | self.public_fields())
 
     @classmethod
     def from_json(cls, line: str) -> Row:

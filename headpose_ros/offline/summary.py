@@ -21,7 +21,7 @@ class Sample(NamedTuple):
     attention: str
     target: str
     # Whether the person was out of sight since the sample before.
-    after_gap: bool
+    after_gap: bool = False
 
 
 @dataclass
@@ -76,7 +76,12 @@ class Source:
                 person = self.people.setdefault(head.id, Person(head.id))
                 person.note(
                     self.frames,
-                    Sample(self.seconds, head.angles, head.attention, head.target, False),
+                    Sample(
+                        time=self.seconds,
+                        angles=head.angles,
+                        attention=head.attention,
+                        target=head.target,
+                    ),
                 )
             self.last = row
         self.frames += 1
@@ -138,7 +143,9 @@ class Summary:
         for source in self.sources():
             yield source.headline
             for person in source.longest_seen(most_people):
-                who = f"person {person.id}, {source.amount_text(person.amount)}: " * bool(person.id)
+                who = ""
+                if not source.is_photos:
+                    who = f"person {person.id}, {source.amount_text(person.amount)}: "
                 classes, targets = (
                     ", ".join(
                         f"{name} {source.amount_text(amount)}"

@@ -20,10 +20,12 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.geometry.rotations import Transform
 from headpose_ros.imaging.encodings import frame_from_image
 from headpose_ros.ros.images import image_message
+from headpose_ros.ros.transport import own_transport
 
-START_SECONDS, ANSWER_SECONDS, ATTEMPTS = 60.0, 0.2, 12
+START_SECONDS, ANSWER_SECONDS, ATTEMPTS = 60.0, 0.1, 20
 
 
 class Exchange:
@@ -44,8 +46,6 @@ class Exchange:
             raise HeadPoseError(
                 "The node was not found over DDS. Check that loopback is up and allowed."
             )
-        # The node learns of our subscriptions a moment after we learn of its publishers.
-        self._wait(lambda: False, 0.3)
 
     def _keeper(self, topic: str) -> Callable[[Any], None]:
         return lambda message: self._received.update({topic: message})
@@ -72,9 +72,9 @@ class Exchange:
         has_pose = attention and (attention.data == "none" or self._answer_to(header, "head_pose"))
         return bool(has_pose and self._answer_to(header, "head_pose/image"))
 
-    def send(self, bgr: np.ndarray) -> tuple[PoseStamped | None, str, np.ndarray]:
+    def send(self, bgr: np.ndarray) -> tuple[Transform | None, str, np.ndarray]:
         """The pose, class and annotated image that the node publishes for one frame."""
-        # DDS takes seconds to repair a large message that no other follows, so send it again.
+        # The node may not know of all our subscriptions yet, so an unanswered frame goes again.
         for attempt in range(1, ATTEMPTS + 1):
             self._received.clear()
             header = Header(
@@ -87,16 +87,23 @@ class Exchange:
             raise HeadPoseError("The node did not answer a frame. Run `headpose doctor`.")
         image = frame_from_image(self._received["head_pose/image"]).bgr
         attention = self._received["head_pose/attention"].data
-        return self._answer_to(header, "head_pose"), attention, image
+        message = self._answer_to(header, "head_pose")
+        if message is None:
+            return None, attention, image
+        p, q = message.pose.position, message.pose.orientation
+        return Transform((p.x, p.y, p.z), (q.x, q.y, q.z, q.w)), attention, image
 
 
 @contextmanager
 def exchange_with_node() -> Iterator[Exchange]:
     # On the CPU: a demo should not start a build of minutes that it will not see the end of.
     command = [sys.executable, "-m", "headpose_ros", "node", "--ros-args", "-p", "backend:=cpu"]
+    # SOURCE may be a photo.
+    command += ["-p", "frozen_seconds:=0"]
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     with subprocess.Popen(command) as process:
-        node = Node("headpose_demo")
+        with own_transport():
+            node = Node("headpose_demo")
         try:
             yield Exchange(node, process)
         finally:

@@ -1,9 +1,8 @@
-"""Counts what happens to frames, and reports it on /diagnostics (REP-107)."""
+"""Counts what happens to frames, and reports it on /diagnostics (REP-107) and in the log."""
 
 from __future__ import annotations
 
 import math
-import re
 import statistics
 import time
 from collections import Counter
@@ -11,24 +10,34 @@ from collections import Counter
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-THROTTLE_SECONDS = 5.0
-# Causes past this many are counted together, so that a hostile stream cannot grow the table.
-MOST_CAUSES = 12
+from headpose_ros.support.tally import Tally
+
+# How long the log stays silent about one kind of error, and of doubt.
+ERROR_PAUSE_SECONDS, DOUBT_PAUSE_SECONDS = 5.0, 60.0
 _BUSY = "a newer frame came first"
 
 
 class Diagnostics:
+    """The level is OK only if nothing was doubted or dropped since the last report."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._errors, self._doubts = Tally(), Tally()
         self._dropped: Counter[str] = Counter()
         self._logged_at: dict[str, float] = {}
         self._restart()
 
     def _restart(self) -> None:
-        self._since, self._received, self._problem = time.monotonic(), 0, ""
+        self._since, self._received = time.monotonic(), 0
+        self._troubles: dict[str, str] = {}
         self._work: list[float] = []
         self._ages: list[float] = []
+
+    @property
+    def work_seconds(self) -> float:
+        """What a frame has lately taken."""
+        return statistics.median(self._work) if self._work else 0.0
 
     def answered(self, work_seconds: float, age_seconds: float) -> None:
         self._received += 1
@@ -42,22 +51,32 @@ class Diagnostics:
 
     def dropped(self, problem: str) -> None:
         self._received += 1
-        self._dropped[
-            self.problem(f"Frame dropped: {problem}").removeprefix("Frame dropped: ")
-        ] += 1
+        kind = self.problem(f"Frame dropped: {' '.join(problem.split())}")
+        self._dropped[kind.removeprefix("Frame dropped: ")] += 1
 
     def problem(self, problem: str) -> str:
-        """Logs it, unless its kind was logged lately. Returns the kind."""
-        self._problem = problem
-        kind = re.sub(r"\d+", "N", problem.partition(". ")[0])[:120]
-        if kind not in self._logged_at and len(self._logged_at) >= MOST_CAUSES:
-            kind = "other"
-        if time.monotonic() - self._logged_at.get(kind, -math.inf) > THROTTLE_SECONDS:
-            self._logged_at[kind] = time.monotonic()
+        """Something has failed. Returns its kind."""
+        kind = self._errors.add(problem)
+        if self._note(kind, problem, ERROR_PAUSE_SECONDS):
             self._node.get_logger().error(problem)
         return kind
 
-    def publish(self, source: str, facts: dict[str, str], warning: str, active: bool) -> None:
+    def doubt(self, doubt: str, log: bool = True) -> None:
+        """Answers still come, but are less sure than they should be."""
+        if self._note(self._doubts.add(doubt), doubt, DOUBT_PAUSE_SECONDS) and log:
+            self._node.get_logger().warning(doubt)
+
+    def _note(self, kind: str, text: str, pause: float) -> bool:
+        """Keeps it for the next report, and says whether it is time to log it again."""
+        self._troubles[kind] = text
+        now = time.monotonic()
+        if now - self._logged_at.get(kind, -math.inf) < pause:
+            return False
+        self._logged_at[kind] = now
+        return True
+
+    def publish(self, source: str, facts: dict[str, str], outage: str = "") -> None:
+        """`source` is empty while the node is not active. `outage` is why no frame is answered."""
         seconds = time.monotonic() - self._since
         values = {
             "rate in (Hz)": f"{self._received / seconds:.1f}",
@@ -66,13 +85,17 @@ class Diagnostics:
             **{f"dropped: {cause}": str(count) for cause, count in self._dropped.items()},
         }
         if self._work:
-            values["processing (ms)"] = f"{1000 * statistics.median(self._work):.2f}"
+            values["processing (ms)"] = f"{1000 * self.work_seconds:.2f}"
             values["latency (ms)"] = f"{1000 * statistics.median(self._ages):.2f}"
-        level, message = DiagnosticStatus.OK, "OK" if active else "Not active"
-        if active and not self._work:
-            level, message = DiagnosticStatus.ERROR, self._problem or f"No frames from {source}"
-        elif active and (self._problem or warning):
-            level, message = DiagnosticStatus.WARN, self._problem or warning
+        troubles = " ".join(self._troubles.values())
+        if not source:
+            level, message = DiagnosticStatus.OK, "Not active"
+        elif outage:
+            level, message = DiagnosticStatus.ERROR, f"{outage} {troubles}".strip()
+        elif troubles:
+            level, message = DiagnosticStatus.WARN, troubles
+        else:
+            level, message = DiagnosticStatus.OK, "OK"
         name = f"{self._node.get_namespace()}/{self._node.get_name()}".lstrip("/")
         status = DiagnosticStatus(
             level=level, name=f"{name}: head pose", message=message, hardware_id=source

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable
 from typing import Any, Protocol
 
 from rclpy.node import Node
-from std_msgs.msg import Header
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.imaging.frame import Frame
 from headpose_ros.ros.diagnostics import Diagnostics
-from headpose_ros.ros.subscription import MatchedSubscription
-from headpose_ros.sources.capture import Capture
-from headpose_ros.sources.image_messages import COMPRESSED_IMAGE, IMAGE, frame_from_message
+from headpose_ros.ros.inputs import Inputs
+from headpose_ros.ros.pictures import PICTURE_TOPICS
+from headpose_ros.ros.subscription import image_subscription
+from headpose_ros.settings.parameters import NodeSettings
+from headpose_ros.sources.capture import Capture, DeviceMode
+from headpose_ros.sources.image_messages import COMPRESSED_IMAGE, IMAGE
+from headpose_ros.sources.pairing import Arrival
 
-# Takes a frame's header, and a function that gives the frame or says why it cannot.
-OnFrame = Callable[[Header, Callable[[], Frame]], None]
 SILENCE_SECONDS = 3.0
 
 
 class Feed(Protocol):
     name: str
     ended: bool
+    # A file may well hold one picture for long.
+    may_freeze: bool
 
     def tick(self) -> None:
         """Called a few times a second."""
@@ -33,18 +35,18 @@ class Feed(Protocol):
 
 
 class TopicFeed:
-    ended = False
+    ended, may_freeze = False, True
 
-    def __init__(self, node: Node, topic: str, on_frame: OnFrame) -> None:
-        self._node, self._on_frame = node, on_frame
+    def __init__(self, node: Node, topic: str, inputs: Inputs, cure: str) -> None:
+        """`cure` is for frames that DDS loses."""
+        self._node, self._inputs, self._cure = node, inputs, cure
         self.name: str = node.resolve_topic_name(topic)
         self._heard_at: float | None = time.monotonic()
-        self._kind = COMPRESSED_IMAGE if self.name.endswith("/compressed") else IMAGE
-        self._subscription = MatchedSubscription(node, topic, self._kind, self._receive)
+        self._subscription = image_subscription(node, topic, self._receive)
 
     def _receive(self, message: Any) -> None:
         self._heard_at = time.monotonic()
-        self._on_frame(message.header, lambda: frame_from_message(message))
+        self._inputs.take_image(message)
 
     def tick(self) -> None:
         self._subscription.match()
@@ -57,17 +59,17 @@ class TopicFeed:
         published = {
             name: {info.topic_type for info in node.get_publishers_info_by_topic(name)}
             for name, _ in node.get_topic_names_and_types()
-            if not name.endswith("head_pose/image") and not name.startswith("/humans/")
+            if not name.endswith(PICTURE_TOPICS) and not name.startswith("/humans/")
         }
         kinds = published.pop(self.name, set())
         silence = f"No image has come on {self.name} for {SILENCE_SECONDS:g} s."
-        if self._kind in kinds:
-            return f"{silence} It has a publisher: check the camera's driver and the network."
-        if kinds:
+        if kinds & {IMAGE, COMPRESSED_IMAGE}:
             return (
-                f"{silence} It carries {min(kinds)}, not {self._kind}. A topic is taken for "
-                "CompressedImage when its name ends in /compressed; choose one with image:=TOPIC."
+                f"{silence} It has a publisher: check the camera's driver. If that is sending, "
+                f"DDS is losing its frames. {self._cure}."
             )
+        if kinds:
+            return f"{silence} It carries {min(kinds)}, not images. Choose with image:=TOPIC."
         images = sorted(
             name for name, kinds in published.items() if kinds & {IMAGE, COMPRESSED_IMAGE}
         )
@@ -89,16 +91,23 @@ class SourceFeed:
     """Reads on a thread of its own, and wakes the executor for the newest frame."""
 
     def __init__(
-        self, node: Node, source: str, loop: bool, on_frame: OnFrame, diagnostics: Diagnostics
+        self, node: Node, settings: NodeSettings, inputs: Inputs, diagnostics: Diagnostics
     ) -> None:
-        self._node, self._on_frame, self._diagnostics = node, on_frame, diagnostics
-        self._capture = Capture(source)
+        self._node, self._inputs, self._diagnostics = node, inputs, diagnostics
+        usual = inputs.pairing.lens.camera or DeviceMode()
+        mode = DeviceMode(
+            width=settings.source_width or usual.width or DeviceMode().width,
+            height=settings.source_height or usual.height or DeviceMode().height,
+            rate=settings.source_rate,
+        )
+        self._capture = Capture(settings.source, mode)
+        self.may_freeze = self._capture.is_live
         self.name, self.ended = self._capture.name, False
         self._lock = threading.Lock()
-        self._newest: tuple[Header, Frame] | None = None
+        self._newest: tuple[Frame, Arrival] | None = None
         self._skipped, self._closed = 0, False
         self._wake = node.create_guard_condition(self._deliver)
-        self._reader = threading.Thread(target=self._read, args=(loop,), daemon=True)
+        self._reader = threading.Thread(target=self._read, args=(settings.loop,), daemon=True)
         self._reader.start()
 
     def _read(self, loop: bool) -> None:
@@ -107,8 +116,9 @@ class SourceFeed:
                 with self._lock:
                     if self._closed:
                         return
-                    self._skipped += self._newest is not None
-                    self._newest = Header(stamp=self._node.get_clock().now().to_msg()), frame
+                    if self._newest:
+                        self._skipped += 1
+                    self._newest = frame, self._inputs.arrival()
                     self._wake.trigger()
         except HeadPoseError as error:
             self._node.get_logger().error(str(error))
@@ -119,7 +129,7 @@ class SourceFeed:
             self._newest, self._skipped = None, 0
         self._diagnostics.skipped(skipped)
         if newest:
-            self._on_frame(newest[0], lambda: newest[1])
+            self._inputs.take_frame(*newest)
 
     def tick(self) -> None:
         self.ended = not self._reader.is_alive() and self._newest is None

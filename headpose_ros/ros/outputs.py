@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from rclpy.node import Node
-from sensor_msgs.msg import Image
+from collections.abc import Callable
 
-from headpose_ros.drawing.annotation import annotated
+from rclpy.node import Node
+
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.imaging.frame import Frame
 from headpose_ros.messages.result import Result
 from headpose_ros.messages.topics import TF, output_topics
 from headpose_ros.ros.hri import HRI_TYPE, HriOutputs
-from headpose_ros.ros.images import image_message
+from headpose_ros.ros.pictures import Pictures
 from headpose_ros.ros.types import message_class, new
 
 
 class Outputs:
-    def __init__(self, node: Node, ros4hri: bool) -> None:
+    def __init__(self, node: Node, ros4hri: bool, report: Callable[[str], object]) -> None:
         self._node = node
         self._topics = []
         missing = {}
@@ -28,7 +28,7 @@ class Outputs:
                 self._topics.append((topic, publisher, kind, fill))
             else:
                 missing[topic] = kind
-        self._image = node.create_publisher(Image, "head_pose/image", 2)
+        self._pictures = Pictures(node, report)
         self._hri = HriOutputs(node) if ros4hri and message_class(HRI_TYPE) else None
         if ros4hri and not self._hri:
             missing["/humans/faces"] = HRI_TYPE
@@ -52,13 +52,11 @@ class Outputs:
     def publish_pictures(self, result: Result, frame: Frame, camera: Camera) -> None:
         if self._hri:
             self._hri.publish_faces(result, frame)
-        if self._image.get_subscription_count():
-            self._image.publish(
-                image_message(annotated(frame.bgr, result.heads, camera), result.header)
-            )
+        self._pictures.publish(result, frame, camera)
 
     def close(self) -> None:
-        for publisher in (self._image, *(publisher for _, publisher, _, _ in self._topics)):
+        self._pictures.close()
+        for _, publisher, _, _ in self._topics:
             self._node.destroy_publisher(publisher)
         if self._hri:
             self._hri.close()

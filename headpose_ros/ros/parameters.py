@@ -17,8 +17,16 @@ from rclpy.parameter import Parameter
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.settings.declarations import Declaration, declarations
-from headpose_ros.settings.parameter_file import is_own_parameter, settings_from_values
+from headpose_ros.settings.parameter_file import (
+    TARGETS,
+    is_own_parameter,
+    settings_from_values,
+    unfinished_targets,
+)
 from headpose_ros.settings.parameters import NodeSettings, TrackerSettings, check_live, values_of
+from headpose_ros.support.secrecy import may_hold_a_password
+
+HIDDEN = "(hidden: it may hold a password)"
 
 
 def _descriptor(declaration: Declaration) -> ParameterDescriptor:
@@ -41,6 +49,13 @@ def _plain(parameter: Any) -> Any:
     return list(parameter.value) if isinstance(parameter.value, array.array) else parameter.value
 
 
+def _declare(node: Node, name: str, value: Any, descriptor: ParameterDescriptor) -> None:
+    if node.has_parameter(name):
+        node.undeclare_parameter(name)
+    value = list(value) if isinstance(value, tuple) else value
+    node.declare_parameter(name, value, descriptor, ignore_override=True)
+
+
 class Parameters:
     """The node must have declared its overrides automatically, so that misspelt ones show."""
 
@@ -48,19 +63,26 @@ class Parameters:
         self._on_change = on_change
         self._values = {name: _plain(p) for name, p in node.get_parameters_by_prefix("").items()}
         self.tracker, self.node = settings_from_values(self._values)
+        self.unfinished_targets: dict[str, list[str]] = {}
         for settings in (self.tracker, self.node):
             for name, declaration in declarations(settings).items():
-                if node.has_parameter(name):
-                    node.undeclare_parameter(name)
                 value = getattr(settings, name)
-                value = list(value) if isinstance(value, tuple) else value
-                node.declare_parameter(name, value, _descriptor(declaration), ignore_override=True)
+                if name == "source" and may_hold_a_password(value):
+                    # Anyone on the network can read a parameter.
+                    value = HIDDEN
+                _declare(node, name, value, _descriptor(declaration))
+        for name, value in self._values.items():
+            if name.startswith(TARGETS):
+                _declare(node, name, value, ParameterDescriptor(dynamic_typing=True))
         node.add_on_set_parameters_callback(self._set)
 
     def _set(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {p.name: _plain(p) for p in parameters if is_own_parameter(p.name)}
+        # Deleting a parameter sets it to None.
+        values = {k: v for k, v in (self._values | changes).items() if v is not None}
         try:
-            tracker, node = settings_from_values(self._values | changes)
+            unfinished = unfinished_targets(values)
+            tracker, node = settings_from_values(values, without_targets=unfinished)
             changed = {k: v for k, v in values_of(tracker).items() if v != getattr(self.tracker, k)}
             check_live(changed, TrackerSettings)
             check_live(
@@ -68,7 +90,7 @@ class Parameters:
             )
         except HeadPoseError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._values |= changes
+        self._values, self.unfinished_targets = values, unfinished
         self.tracker, self.node = tracker, node
         self._on_change(changed)
         return SetParametersResult(successful=True)

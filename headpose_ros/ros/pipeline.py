@@ -1,127 +1,157 @@
-"""One frame's way through the node, from its message to the published heads."""
+"""One frame's way through the node, and what subscribers are told when no frame comes."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 
 import cv2
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.geometry.rotations import Transform
-from headpose_ros.imaging.frame import Frame
 from headpose_ros.messages.names import Names
 from headpose_ros.messages.result import Result
-from headpose_ros.ros.companions import Companions
 from headpose_ros.ros.diagnostics import Diagnostics
-from headpose_ros.ros.lookup import TfLookup
+from headpose_ros.ros.inputs import Inputs, lens_for
+from headpose_ros.ros.lookup import TfListener
 from headpose_ros.ros.outputs import Outputs
 from headpose_ros.ros.parameters import Parameters
 from headpose_ros.settings.parameters import values_of
-from headpose_ros.sources.image_messages import seconds_of
+from headpose_ros.sources.cadence import Cadence
+from headpose_ros.sources.pairing import FROZEN
+from headpose_ros.sources.recording import Shot
+from headpose_ros.tracking.clock import LATE, RESTART_SECONDS
 from headpose_ros.tracking.head import Head
 from headpose_ros.tracking.tracker import HeadTracker
 
-# A head that was seen longer ago than this, in seconds, is no longer the primary one.
-FRESH_SECONDS = 1.0
+NO_FRAMES = "No frames are coming that can be used."
 
 
 class Pipeline:
-    """All that exists while the node is configured."""
+    """All that exists while the node is configured. `outage` says why nothing is answered."""
 
     def __init__(
-        self, node: Node, parameters: Parameters, diagnostics: Diagnostics, lookup: TfLookup
+        self, node: Node, parameters: Parameters, diagnostics: Diagnostics, tf: TfListener
     ) -> None:
-        self._clock, self._parameters, self._diagnostics = node.get_clock(), parameters, diagnostics
-        self.lookup = lookup
-        self.tracker = HeadTracker(**values_of(parameters.tracker))
-        try:
-            self.companions = Companions(node, parameters.node, diagnostics.problem)
-        except HeadPoseError:
-            self.tracker.close()
-            raise
-        self._outputs = Outputs(node, parameters.node.ros4hri)
+        self._clock, self._parameters = node.get_clock(), parameters
+        self._diagnostics, self._tf = diagnostics, tf
         self._names = Names(node.get_namespace())
-        self._last: Result | None = None
-        self._last_at = 0.0
-        self._size: tuple[int, int] | None = None
-        self._has_depth = False
-        self._missing_frames: list[str] = []
+        settings = parameters.node
+        self.lens = lens_for(node, settings)
+        self.tracker = HeadTracker(**values_of(parameters.tracker))
+        self.inputs = Inputs(
+            node,
+            settings,
+            diagnostics,
+            lens=self.lens,
+            transforms=tf.tree,
+            frame_id=settings.frame_id or self._names.camera_frame,
+            deliver=self._process,
+        )
+        self._outputs = Outputs(node, settings.ros4hri, diagnostics.problem)
+        self.cadence, self.outage = Cadence(), NO_FRAMES
+        self._last: Shot | None = None
+        self._heads: list[Head] = []
 
     @property
     def primary(self) -> Head | None:
-        fresh = time.monotonic() - self._last_at < FRESH_SECONDS
-        return self._last.heads[0] if fresh and self._last and self._last.heads else None
+        return self._heads[0] if self._heads else None
 
-    def process(self, header: Header, read: Callable[[], Frame]) -> None:
-        began, stamp = time.monotonic(), seconds_of(header.stamp)
-        # tf2 refuses the leading slash that cameras from ROS 1 still send.
-        header.frame_id = (
-            header.frame_id.lstrip("/")
-            or self._parameters.node.frame_id
-            or self._names.camera_frame
-        )
-        if self._last and stamp < seconds_of(self._last.header.stamp) - 1.0:
-            self.lookup.forget()
-        try:
-            frame, camera, depth = read(), self.companions.camera, self.companions.depth.at(stamp)
-            heads = self.tracker.update(
-                frame, stamp, camera, depth=depth, frames=self._frames(header)
-            )
-            result = self._publish(header, heads)
-            age = self._clock.now().nanoseconds * 1e-9 - stamp
-            self._outputs.publish_pictures(result, frame, self.tracker.camera_for(frame, camera))
-        except (HeadPoseError, cv2.error) as error:
-            self._diagnostics.dropped(" ".join(str(error).split()))
+    def follow_parameters(self, may_freeze: bool) -> None:
+        pairing, tf_frames = self.inputs.pairing, self.tracker.settings.tf_frames
+        pairing.frozen_seconds = self._parameters.node.frozen_seconds if may_freeze else 0.0
+        pairing.tf_frames = tf_frames
+        if tf_frames:
+            self._tf.listen()
+
+    def _process(self, shot: Shot) -> None:
+        began, tracker = time.monotonic(), self.tracker
+        if shot.frozen:
+            self.cadence.note(shot.stamp, shot.received)
+            self._fall_silent(FROZEN)
             return
-        self._size, self._has_depth = (frame.width, frame.height), depth is not None
+        if self._last and shot.stamp < self._last.stamp - RESTART_SECONDS:
+            self._tf.forget()
+            shot = shot._replace(transforms={})
+        try:
+            heads = tracker.update(
+                shot.frame,
+                shot.stamp,
+                shot.camera,
+                depth=shot.depth,
+                frames=shot.transforms,
+                received=shot.received,
+            )
+            if tracker.was_late:
+                raise HeadPoseError(LATE)
+            self.cadence.note(shot.stamp, shot.received)
+            self._last, self.outage = shot, ""
+            result = self._publish(shot, heads, shot.nanoseconds)
+            age = self._clock.now().nanoseconds / 1e9 - shot.stamp
+            camera = tracker.camera_for(shot.frame, shot.camera)
+            self._outputs.publish_pictures(result, shot.frame, camera)
+        except (HeadPoseError, cv2.error) as error:
+            self._diagnostics.dropped(str(error))
+            return
+        for doubt in tracker.doubts:
+            # The tracker logs a calibration's itself.
+            self._diagnostics.doubt(doubt, log=doubt != tracker.lens.doubt)
         self._diagnostics.answered(time.monotonic() - began, age)
 
-    def _frames(self, header: Header) -> dict[str, Transform]:
-        settings = self.tracker.settings
-        wanted = {settings.fixed_frame, *(target.frame for target in settings.targets)} - {""}
-        found = {name: pose for name in wanted if (pose := self.lookup(name, header))}
-        self._missing_frames = sorted(wanted - found.keys())
-        return found
+    def _publish(self, shot: Shot, heads: list[Head], nanoseconds: int) -> Result:
+        header = Header(frame_id=shot.frame_id)
+        header.stamp.sec, header.stamp.nanosec = divmod(nanoseconds, 10**9)
+        result = Result(
+            header=header,
+            heads=heads,
+            face_ids=self._names.faces(head.id for head in heads),
+            view_frame=self._names.view_frame,
+            settings=self.tracker.settings,
+            known_frames=shot.transforms.keys(),
+        )
+        self._heads = heads
+        self._outputs.publish(result, self._parameters.node.publish_tf)
+        return result
 
-    def _publish(self, header: Header, heads: list[Head]) -> Result:
-        face_ids = self._names.faces(head.id for head in heads)
-        self._last = Result(header, heads, face_ids, self._names.view_frame, self.tracker.settings)
-        self._last_at = time.monotonic()
-        self._outputs.publish(self._last, self._parameters.node.publish_tf)
-        return self._last
+    def _fall_silent(self, outage: str) -> None:
+        """Tells subscribers, once, that nobody is seen any longer."""
+        if self._last and not self.outage:
+            # Just after the last frame: in a clock that may stand still, and before the next.
+            last = self._last
+            result = self._publish(last, [], last.nanoseconds + 1)
+            camera = self.tracker.camera_for(last.frame, last.camera)
+            self._outputs.publish_pictures(result, last.frame, camera)
+        self.outage = outage
+
+    def tick(self) -> None:
+        self.inputs.tick()
+        if self.cadence.has_stopped(time.monotonic()):
+            self._fall_silent(NO_FRAMES)
 
     def pause(self) -> None:
-        """Tells subscribers that nobody is tracked any longer."""
-        if self._last:
-            self._publish(self._last.header, [])
+        self.inputs.pairing.forget()
+        self._fall_silent(NO_FRAMES)
+        self.cadence = Cadence()
         self.tracker.reset()
 
-    def status(self) -> tuple[dict[str, str], str]:
-        """Facts for diagnostics, and a warning if there is cause for one."""
-        backend = self.tracker.backend
+    def facts(self) -> dict[str, str]:
+        """For diagnostics."""
+        tracker, shot = self.tracker, self._last
+        calibration = self.lens.describe((shot.frame.width, shot.frame.height) if shot else None)
+        if self.lens.camera is None or tracker.lens.doubt:
+            cause = tracker.lens.doubt or calibration
+            calibration = f"fov of {tracker.settings.fov:g} degrees: {cause}"
         facts = {
-            "backend": f"{backend.name}: {backend.reason}",
-            "calibration": self.companions.describe(self._size, self.tracker.settings.fov),
-            "distance from": "depth" if self._has_depth else "head size",
-            "heads": str(len(self._last.heads) if self._last else 0),
+            "backend": f"{tracker.backend.name}: {tracker.backend.reason}",
+            "calibration": calibration,
+            "distance from": "depth" if shot and shot.depth is not None else "head size",
+            "heads": str(len(self._heads)),
         }
-        if self._missing_frames:
-            facts["missing transforms"] = ", ".join(self._missing_frames)
-            return facts, (
-                f"No transform to {facts['missing transforms']}: its targets are skipped, and a "
-                "fixed_frame gives way to the camera's frame"
-            )
-        if self._parameters.node.depth and not self._has_depth:
-            return (
-                facts,
-                f"No depth image on {self._parameters.node.depth} matches the frames' stamps",
-            )
-        return facts, ""
+        if shot and (missing := set(tracker.settings.tf_frames) - shot.transforms.keys()):
+            facts["missing transforms"] = ", ".join(sorted(missing))
+        return facts
 
     def close(self) -> None:
-        self.companions.close()
+        self.inputs.close()
         self._outputs.close()
         self.tracker.close()

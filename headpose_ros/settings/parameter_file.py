@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,11 @@ from headpose_ros.support.yaml_file import read_yaml
 NODE_NAME = "headpose"
 TARGETS = "targets."
 _SHAPE_KEYS = {"sphere": ("position", "radius"), "rectangle": ("position", "size", "rpy")}
+# A valid value for each key that a shape must have.
+_STAND_INS: dict[str, dict[str, Any]] = {
+    "sphere": {"position": (0, 0, 0), "radius": 1},
+    "rectangle": {"position": (0, 0, 0), "size": (1, 1)},
+}
 _SHAPE = Declaration("", "", choices=tuple(_SHAPE_KEYS))
 _LENGTH = Declaration(1.0, "", limits=(0.0, 1000.0))
 _FRAME = Declaration("", "")
@@ -34,17 +39,40 @@ def is_own_parameter(name: str) -> bool:
     )
 
 
-def settings_from_values(values: Mapping[str, Any]) -> tuple[TrackerSettings, NodeSettings]:
-    """`values` is flat: a target's keys are named `targets.screen.position` and so on."""
-    plain = {k: v for k, v in values.items() if is_own_parameter(k) and not k.startswith(TARGETS)}
-    of_tracker, of_node = declarations(TrackerSettings), declarations(NodeSettings)
-    check_names(plain, [*of_tracker, *of_node])
+def _fields_by_target(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     by_target: dict[str, dict[str, Any]] = {}
     for key, value in values.items():
         if key.startswith(TARGETS):
             name, _, field = key.removeprefix(TARGETS).partition(".")
             by_target.setdefault(name, {})[field] = value
-    targets = tuple(_target(name, fields) for name, fields in by_target.items())
+    return by_target
+
+
+def unfinished_targets(values: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The keys that each target still lacks. Those that it has are checked."""
+    unfinished = {}
+    for name, fields in _fields_by_target(values).items():
+        shape = "rectangle" if fields.keys() & {"size", "rpy"} else "sphere"
+        shape = _SHAPE.checked(f"{TARGETS}{name}.shape", fields.get("shape", shape))
+        whole = {"shape": shape} | _STAND_INS[shape]
+        _target(name, whole | fields)
+        if missing := [key for key in whole if key not in fields]:
+            unfinished[name] = missing
+    return unfinished
+
+
+def settings_from_values(
+    values: Mapping[str, Any], without_targets: Collection[str] = ()
+) -> tuple[TrackerSettings, NodeSettings]:
+    """`values` is flat: a target's keys are named `targets.screen.position` and so on."""
+    plain = {k: v for k, v in values.items() if is_own_parameter(k) and not k.startswith(TARGETS)}
+    of_tracker, of_node = declarations(TrackerSettings), declarations(NodeSettings)
+    check_names(plain, [*of_tracker, *of_node])
+    targets = tuple(
+        _target(name, fields)
+        for name, fields in _fields_by_target(values).items()
+        if name not in without_targets
+    )
     return (
         TrackerSettings(**{k: v for k, v in plain.items() if k in of_tracker}, targets=targets),
         NodeSettings(**{k: v for k, v in plain.items() if k in of_node}),
@@ -67,15 +95,14 @@ def _target(name: str, fields: dict[str, Any]) -> Target:
     if min(size) <= 0:
         raise HeadPoseError(f"{prefix}size is {list(size)}. Give a width and height above 0.")
     roll, pitch, yaw = map(
-        math.radians, checked_numbers(prefix + "rpy", fields.get("rpy", [0] * 3), 3)
+        math.radians, checked_numbers(prefix + "rpy", fields.get("rpy", (0, 0, 0)), 3)
     )
     return Rectangle(name, position, size, rotations.from_euler(yaw, pitch, roll), frame)
 
 
 def _flattened(tree: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in tree.items():
-        # The depth limit also ends a YAML anchor that contains itself.
-        if isinstance(value, dict) and prefix.count(".") < 4:
+        if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

@@ -111,6 +111,11 @@ class TrackerSettings:
         """An upright camera in the same place, in this camera's optical frame."""
         return rotations.about_z(-math.radians(self.rotation))
 
+    @cached_property
+    def tf_frames(self) -> list[str]:
+        """The frames whose poses the tracker needs."""
+        return sorted({self.fixed_frame, *(target.frame for target in self.targets)} - {""})
+
     @property
     def sideways(self) -> bool:
         return self.rotation % 180 != 0
@@ -129,15 +134,26 @@ class TrackerSettings:
 
 @dataclass(frozen=True)
 class NodeSettings:
-    image: str = declare(
-        "image_raw", "The image topic. One ending in `/compressed` is JPEG or PNG."
-    )
+    image: str = declare("image_raw", "The image topic: Image, or CompressedImage in JPEG or PNG.")
     camera_info: str = declare("", "The CameraInfo topic. Empty for the image's sibling.")
     depth: str = declare(
-        "", "A depth topic aligned with the image, 16UC1 or 32FC1. Empty for none."
+        "", "A depth topic aligned with the image: 16UC1, 32FC1 or compressedDepth. Empty for none."
     )
     source: str = declare(
         "", "A device, video, photo, URL or GStreamer pipeline to read instead of the image topic."
+    )
+    source_width: int = declare(
+        0,
+        "The width to ask of a `source` device. 0 for that of `calibration`, or else 640.",
+        limits=(0, 8192),
+    )
+    source_height: int = declare(
+        0,
+        "The height to ask of a `source` device. 0 for that of `calibration`, or else 480.",
+        limits=(0, 8192),
+    )
+    source_rate: float = declare(
+        30.0, "The frames a second to ask of a `source` device.", limits=(1.0, 1000.0)
     )
     loop: bool = declare(True, "Whether a `source` file repeats. If not, the node ends with it.")
     frame_id: str = declare(
@@ -146,6 +162,12 @@ class NodeSettings:
         "Empty for `camera_optical_frame`, after the namespace if there is one.",
     )
     calibration: str = declare("", "A YAML file from ROS's calibrator. It overrides CameraInfo.")
+    frozen_seconds: float = declare(
+        0.8,
+        "How long a camera may repeat one picture before it counts as frozen. 0 turns that off.",
+        limits=(0.0, 3600.0),
+        live=True,
+    )
     publish_tf: bool = declare(True, "Whether to broadcast a frame for each head.", live=True)
     ros4hri: bool = declare(
         False, "Whether to publish REP-155's `/humans/faces` topics, which include face pictures."

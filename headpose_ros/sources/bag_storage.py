@@ -9,10 +9,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import zstandard
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
-
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.sources.salvage import Record, salvage
 
@@ -31,6 +27,10 @@ class BagStorage(ExitStack):
     """`topics` counts the messages of each (topic, type). `damage` is why reading fell short."""
 
     def __init__(self, path: Path) -> None:
+        # Imported here, so that photos and videos need no bag library.
+        from rosbags.highlevel import AnyReader
+        from rosbags.typesys import Stores, get_typestore
+
         super().__init__()
         self._is_ros1 = path.suffix.lower() == ".bag"
         # The types that are read here are the same in every distribution.
@@ -76,6 +76,8 @@ class BagStorage(ExitStack):
             self.damage = str(error)
 
     def message(self, record: Record) -> Any:
+        import zstandard
+
         read = self._types.deserialize_ros1 if self._is_ros1 else self._types.deserialize_cdr
         try:
             # A part of a bag whose messages are compressed does not say so; its folder does.

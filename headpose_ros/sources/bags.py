@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry.calibration import camera_info_topic, is_rectified
-from headpose_ros.geometry.camera import Camera
 from headpose_ros.sources.bag_storage import BagStorage
 from headpose_ros.sources.image_messages import (
     COMPRESSED_IMAGE,
     IMAGE,
-    RecentDepth,
-    frame_from_message,
 )
+from headpose_ros.sources.lens import Lens
+from headpose_ros.sources.pairing import Arrival, Pairing
 from headpose_ros.sources.recording import Report, Shot, refuse
-from headpose_ros.sources.salvage import Record
+from headpose_ros.support.tally import Tally
 
 _log = logging.getLogger(__name__)
+# Seconds since 1970. A simulator's clock starts at zero, and its camera may well repeat a picture.
+EARLIEST_REAL_TIME = 1e9
+
+
+class _Topics(NamedTuple):
+    """As the bag spells them. Empty where it has none."""
+
+    images: str
+    info: str
+    depth: str
 
 
 def _absolute(topic: str) -> str:
@@ -35,6 +46,7 @@ class Bag:
     image_topic: str = ""
     info_topic: str = ""
     depth_topic: str = ""
+    frozen_seconds: float = 0.0
 
     def _images(self, storage: BagStorage) -> tuple[str, int]:
         """The image topic's name in the bag, and its number of messages."""
@@ -77,56 +89,41 @@ class Bag:
                 if _absolute(wanted) not in names:
                     report(f"{self.path} has no topic {wanted}. Correct the parameter.")
             info = names.get(_absolute(self.info_topic or camera_info_topic(images)), "")
-            depth_topic, depth = names.get(_absolute(self.depth_topic), ""), RecentDepth()
-            lens = _Lens(storage, is_rectified(images))
-            # The first image may have been recorded before the first CameraInfo.
-            if first := next(storage.records([info]), None):
-                lens.take(first)
-            number, bad, cause = -1, 0, ""
-            for record in storage.records([images, info, depth_topic]):
-                try:
-                    if record.topic == info:
-                        lens.take(record)
-                    elif record.topic == depth_topic:
-                        depth.add(storage.message(record))
-                    else:
-                        number += 1
-                        message = storage.message(record)
-                        stamp, frame_id = message.header.stamp, message.header.frame_id.lstrip("/")
-                        nanoseconds = stamp.sec * 10**9 + stamp.nanosec or record.nanoseconds
-                        frame, seconds = frame_from_message(message), nanoseconds / 1e9
-                        yield Shot(
-                            number,
-                            seconds,
-                            frame,
-                            lens.camera,
-                            depth.at(seconds),
-                            frame_id,
-                            nanoseconds,
-                        )
-                except HeadPoseError as error:
-                    bad, cause = bad + 1, cause or str(error)
-            if bad:
-                report(f"{self.path}: {bad} messages were passed over. {cause}")
+            depth = names.get(_absolute(self.depth_topic), "")
+            yield from self._paired(storage, _Topics(images, info, depth), report)
             if storage.damage:
                 report(
                     f"{self.path} is cut short or damaged ({storage.damage}). What could "
                     "be read is used."
                 )
 
-
-class _Lens:
-    def __init__(self, storage: BagStorage, rectified: bool) -> None:
-        self._storage, self._rectified = storage, rectified
-        self.camera: Camera | None = None
-        self._warned = False
-
-    def take(self, record: Record) -> None:
-        try:
-            camera = Camera.from_info(self._storage.message(record), self._rectified)
-        except HeadPoseError as error:
-            if not self._warned:
-                _log.warning("Using the field of view in place of %s. %s", record.topic, error)
-            camera, self._warned = None, True
-        if camera != self.camera:
-            self.camera = camera
+    def _paired(self, storage: BagStorage, topics: _Topics, report: Report) -> Iterator[Shot]:
+        ready: list[Shot] = []
+        doubts, damaged = Tally(), Tally()
+        lens = Lens.on_topic(topics.info, is_rectified(topics.images))
+        pairing = Pairing(lens, ready.append, doubts.add, depth_topic=topics.depth)
+        has_clock = any(_absolute(topic) == "/clock" for topic, _ in storage.topics)
+        # The first image may have been recorded before the first CameraInfo.
+        first_info = list(itertools.islice(storage.records([topics.info]), 1))
+        for record in itertools.chain(first_info, storage.records(topics)):
+            arrival = Arrival(record.nanoseconds, record.nanoseconds / 1e9)
+            is_simulated = has_clock or arrival.seconds < EARLIEST_REAL_TIME
+            pairing.frozen_seconds = 0.0 if is_simulated else self.frozen_seconds
+            try:
+                message = storage.message(record)
+                if record.topic == topics.info:
+                    lens.add(message, arrival.seconds)
+                elif record.topic == topics.depth:
+                    pairing.add_depth(message, arrival)
+                else:
+                    pairing.add_image(message, arrival)
+            except HeadPoseError as error:
+                damaged.add(str(error))
+            yield from ready
+            ready.clear()
+        pairing.release()
+        yield from ready
+        for count, doubt in doubts:
+            _log.warning("%s, in %d of its frames: %s", self.path, count, doubt)
+        for count, cause in damaged:
+            report(f"{self.path}: {count} messages were passed over. {cause}")

@@ -5,11 +5,14 @@ from __future__ import annotations
 import itertools
 import logging
 import math
+import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 
@@ -17,6 +20,7 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.imaging.frame import Frame, as_frame
 from headpose_ros.sources.photos import PHOTO_SUFFIXES, read_photo
 from headpose_ros.sources.videos import Video
+from headpose_ros.support.secrecy import is_url, public_name
 
 _log = logging.getLogger(__name__)
 PHOTO_RATE = 10.0
@@ -24,6 +28,36 @@ RETRY_SECONDS = 0.5
 PIPELINE_START_SECONDS = 10.0
 # Bounds how long a silent stream can keep a stop waiting.
 _TIMEOUTS = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 5000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 2000]
+# OpenCV would hand over NV12, I420 and YUY2 as they are, with no word of their layout.
+_CONVERSION = "videoconvert ! video/x-raw,format={BGR,BGRx,GRAY8,GRAY16_LE}"
+_SINK = "appsink drop=true max-buffers=1"
+
+
+class DeviceMode(NamedTuple):
+    """What a device is asked for. Its driver gives the nearest that it has."""
+
+    width: int = 640
+    height: int = 480
+    rate: float = 30.0
+
+
+def _with_sink(pipeline: str) -> str:
+    converted, sinks = re.subn(r"!\s*appsink\b", f"! {_CONVERSION} ! appsink", pipeline, count=1)
+    return converted if sinks else f"{pipeline} ! {_CONVERSION} ! {_SINK}"
+
+
+def _open_device(device: int | str, mode: DeviceMode) -> cv2.VideoCapture:
+    # Left to choose, OpenCV takes GStreamer and the largest raw mode: often 1080p at 6 Hz.
+    opened = cv2.VideoCapture(device, cv2.CAP_V4L2 if sys.platform == "linux" else cv2.CAP_ANY)
+    if mode.width * mode.height > DeviceMode().width * DeviceMode().height:
+        # USB 2 cannot carry larger frames raw at a useful rate.
+        opened.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+    properties = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FPS
+    for name, value in zip(properties, mode):
+        opened.set(name, value)
+    if opened.isOpened():
+        _log.info("The device %s gives %dx%d at %g Hz.", device, *map(opened.get, properties))
+    return opened
 
 
 def has_gstreamer() -> bool:
@@ -33,14 +67,21 @@ def has_gstreamer() -> bool:
 class Capture:
     """`frames` gives a file at its own rate, and waits for a live source that is away."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, mode: DeviceMode | None = None) -> None:
         self._source, self._path = source, Path(source).expanduser()
-        # Passwords in URLs and pipelines stay out of logs.
-        self.name = re.sub(r"(?<=://)[^/\s]*@|(?<=user-pw=)\S+|(?<=\?)\S+", "***", source)
-        is_file = len(source) < 255 and self._path.is_file()
-        self._is_pipeline = "!" in source and not is_file and not re.match(r"\w+://", source)
-        is_device = source.isdecimal() or source.startswith("/dev/")
-        self.is_live = is_device or self._is_pipeline or (not is_file and "://" in source)
+        self._mode = mode or DeviceMode()
+        is_file = os.path.isfile(self._path)
+        self._is_stream = not is_file and is_url(source)
+        self._is_pipeline = not is_file and not self._is_stream and "!" in source
+        is_device = source.isdecimal() or (source.startswith("/dev/") and not is_file)
+        self.is_live = is_device or self._is_pipeline or self._is_stream
+        # What may be logged.
+        self.name = source
+        if self._is_stream:
+            self.name = public_name(source)
+        elif self._is_pipeline or (not is_file and "://" in source):
+            self.name = re.split(r"[\s!]", source.strip())[0].partition("://")[0] + " ! ..."
+            self._is_pipeline = self.is_live = True
         self.rate = PHOTO_RATE
         self._photo: Frame | None = None
         self._opened: cv2.VideoCapture | None = None
@@ -71,23 +112,22 @@ class Capture:
 
     def _open(self) -> cv2.VideoCapture:
         if self._is_pipeline:
-            sink = " ! videoconvert ! video/x-raw,format=BGR ! appsink drop=true max-buffers=1"
-            return cv2.VideoCapture(
-                self._source + sink * ("appsink" not in self._source), cv2.CAP_GSTREAMER
-            )
-        if "://" in self._source:
-            return cv2.VideoCapture(self._source, cv2.CAP_FFMPEG, _TIMEOUTS)
-        if self._source.isdecimal():
-            return cv2.VideoCapture(min(int(self._source), 999))
-        return cv2.VideoCapture(self._source)
+            return cv2.VideoCapture(_with_sink(self._source), cv2.CAP_GSTREAMER)
+        if self._is_stream:
+            return cv2.VideoCapture(self._source.strip(), cv2.CAP_FFMPEG, _TIMEOUTS)
+        is_number = self._source.isdecimal()
+        return _open_device(min(int(self._source), 999) if is_number else self._source, self._mode)
 
     def stop(self) -> None:
         """Ends `frames`, from any thread."""
         self._stopped.set()
 
-    def frames(self, loop: bool, wait: bool = True) -> Iterator[Frame]:
-        """Without `wait`, a live source that is away is an error."""
-        return self._live(wait) if self.is_live else self._paced(loop)
+    def frames(self, loop: bool, wait: bool = True, catch_up: bool = False) -> Iterator[Frame]:
+        """Without `wait`, a live source that is away is an error.
+
+        After a stall a file goes on at its own rate, or with `catch_up`, hurries to end on time.
+        """
+        return self._live(wait) if self.is_live else self._paced(loop, catch_up)
 
     def _live(self, wait: bool) -> Iterator[Frame]:
         reported = False
@@ -110,14 +150,15 @@ class Capture:
                 _log.error("%s It is opened again as soon as it can be.", problem)
                 reported = True
 
-    def _paced(self, loop: bool) -> Iterator[Frame]:
+    def _paced(self, loop: bool, catch_up: bool) -> Iterator[Frame]:
         due = time.monotonic()
         for _ in itertools.count() if loop else range(1):
             before = math.inf
             for stamp, frame in self._timed():
                 gap = stamp - before if stamp > before else 1 / self.rate
-                # After a stall the file goes on from where it was, and does not rush to catch up.
-                due, before = max(due + gap, time.monotonic() - gap / 2), stamp
+                due, before = due + gap, stamp
+                if not catch_up:
+                    due = max(due, time.monotonic() - gap / 2)
                 if self._stopped.wait(max(due - time.monotonic(), 0)):
                     return
                 yield frame

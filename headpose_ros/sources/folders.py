@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from headpose_ros.errors import HeadPoseError
 from headpose_ros.sources.bag_storage import BAG_SUFFIXES, in_natural_order
 from headpose_ros.sources.bags import Bag
 from headpose_ros.sources.photos import PHOTO_SUFFIXES, Photo
 from headpose_ros.sources.recording import Recording
 from headpose_ros.sources.videos import VIDEO_SUFFIXES, Video
+from headpose_ros.support.secrecy import is_url, public_name
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -34,23 +36,28 @@ def _bag_of(file: Path) -> Path | None:
     return file.parent if is_part and not name.endswith(".bag") else file
 
 
-def _recordings(path: Path, topics: tuple[str, ...]) -> Iterator[Recording]:
+def _recordings(path: Path, as_bag: Callable[[Path], Bag]) -> Iterator[Recording]:
+    if is_url(str(path)) and not path.exists():
+        raise HeadPoseError(
+            f"{public_name(str(path))} is a stream, not a recording. Record it first, or give it "
+            "to the node as source."
+        )
     if not path.is_dir():
         if path.name == "metadata.yaml" or path.suffix == ".zstd":
-            yield Bag(path.parent, *topics)
+            yield as_bag(path.parent)
         elif path.suffix.lower() in BAG_SUFFIXES:
-            yield Bag(path, *topics)
+            yield as_bag(path)
         else:
             yield Photo(path) if path.suffix.lower() in PHOTO_SUFFIXES else Video(path)
         return
     for file in files_under(path):
         if bag := _bag_of(file):
-            yield Bag(bag, *topics)
+            yield as_bag(bag)
         elif file.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES:
-            yield from _recordings(file, topics)
+            yield from _recordings(file, as_bag)
 
 
-def find_recordings(paths: Iterable[Path], topics: tuple[str, ...] = ()) -> list[Recording]:
-    """Each once, in order. Stray files in folders are passed over. `topics` are for `Bag`."""
-    found = (recording for path in paths for recording in _recordings(path, topics))
+def find_recordings(paths: Iterable[Path], as_bag: Callable[[Path], Bag] = Bag) -> list[Recording]:
+    """Each once, in order. Stray files in folders are passed over."""
+    found = (recording for path in paths for recording in _recordings(path, as_bag))
     return list(dict.fromkeys(found))

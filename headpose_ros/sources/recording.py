@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.rotations import Transform
 from headpose_ros.imaging.frame import Frame
 
 # Is told of damage that reading can get past.
@@ -17,14 +19,25 @@ Report = Callable[[str], None]
 
 
 class Shot(NamedTuple):
+    """A frame, and all that belongs to it."""
+
     number: int
-    stamp: float
+    # Its stamp, which a float could not hold exactly.
+    nanoseconds: int
     frame: Frame
+    frame_id: str = ""
+    # When it came, in seconds on the receiver's own clock.
+    received: float = 0.0
     camera: Camera | None = None
     depth: np.ndarray | None = None
-    frame_id: str = ""
-    # A bag's own stamp, which a float cannot hold exactly.
-    nanoseconds: int | None = None
+    # The poses of tf frames in the camera's optical frame.
+    transforms: Mapping[str, Transform] = MappingProxyType({})
+    # Whether the camera has been repeating this picture, so that it tells nothing of the present.
+    frozen: bool = False
+
+    @property
+    def stamp(self) -> float:
+        return self.nanoseconds / 1e9
 
 
 def refuse(problem: str) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import importlib.util
 import math
 from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -17,14 +19,17 @@ FACE_SIZE = 122.0
 @lru_cache(maxsize=1)
 def load() -> np.ndarray:
     """512x512, BGR. Shared, so do not draw on it."""
-    try:
-        from skimage.data import astronaut
-    except ImportError:
+    # The file is read directly: importing scikit-image's reader takes half a second.
+    package = importlib.util.find_spec("skimage")
+    photo = None
+    if package and package.origin:
+        photo = cv2.imread(str(Path(package.origin).parent / "data" / "astronaut.png"))
+    if photo is None:
         raise HeadPoseError(
             "The built-in portrait comes from scikit-image. Install it "
             "(python3-skimage on a robot)."
-        ) from None
-    return cv2.cvtColor(astronaut(), cv2.COLOR_RGB2BGR)
+        )
+    return photo
 
 
 def scene(width: int, height: int, faces: int = 1, phase: float = 0.0) -> np.ndarray:

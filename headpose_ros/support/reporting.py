@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import importlib
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -18,9 +17,11 @@ class ReportingGroup(click.Group):
             return super().invoke(ctx)
         except HeadPoseError as error:
             raise click.ClickException(str(error)) from None
+        except BrokenPipeError:  # As after `| head`. Click ends quietly.
+            raise
         except OSError as error:
             if error.filename is None:
-                raise
+                raise click.ClickException(f"{error}. Check the free space and memory.") from None
             raise click.ClickException(
                 f"{error.filename}: {error.strerror}. Check the path and its permissions."
             ) from None
@@ -31,11 +32,10 @@ def show_log() -> None:
     logging.getLogger("headpose_ros").setLevel(logging.INFO)
 
 
-@contextmanager
-def needing_ros() -> Iterator[None]:
+def ros_problem() -> str:
+    """Why ROS 2 cannot be used here. Empty if it can."""
     try:
-        yield
+        importlib.import_module("rclpy.node")
     except ImportError as error:
-        raise HeadPoseError(
-            f"ROS 2 does not import ({error}). Source its setup.bash, or install the [ros] extra."
-        ) from None
+        return f"ROS 2 does not import ({error})"
+    return ""

@@ -10,9 +10,25 @@ import yaml
 from headpose_ros.errors import HeadPoseError
 
 LARGEST_FILE = 1 << 20
+# With aliases written out: a few lines of them can stand for billions.
+MOST_VALUES = 100_000
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        waiting, count = [node], 0
+        while waiting:
+            current = waiting.pop()
+            if isinstance(current, yaml.MappingNode):
+                waiting += [part for pair in current.value for part in pair]
+            elif isinstance(current, yaml.SequenceNode):
+                waiting += current.value
+            count += 1
+            if count + len(waiting) > MOST_VALUES:
+                problem = f"with its aliases written out, it has over {MOST_VALUES} values"
+                raise yaml.MarkedYAMLError(problem=problem)
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         """Left alone, PyYAML lets a repeated key silently replace the first."""
         seen = set()

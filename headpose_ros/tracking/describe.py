@@ -65,7 +65,12 @@ def judge(
 
 
 def head_of(
-    sighting: Sighting, placement: Placement, track: Track, verdict: Verdict, camera: Camera
+    sighting: Sighting,
+    placement: Placement,
+    track: Track,
+    verdict: Verdict,
+    camera: Camera,
+    rotation: int,
 ) -> Head:
     position, orientation = track.pose
     return Head(
@@ -79,4 +84,5 @@ def head_of(
         attention_scores=verdict.class_scores,
         target=track.target.name,
         target_score=verdict.target_scores.get(track.target.name, 0.0),
+        rotation=rotation,
     )

@@ -11,8 +11,10 @@ import numpy as np
 from headpose_ros.geometry import rotations
 
 
-def user_angles(orientation: rotations.Quaternion) -> tuple[float, float, float]:
-    relative = rotations.multiply(rotations.inverse(rotations.FRONTAL), orientation)
+def user_angles(orientation: rotations.Quaternion, rotation: int = 0) -> tuple[float, float, float]:
+    """Against the camera as it would be if it were turned upright by `rotation` degrees."""
+    upright = rotations.multiply(rotations.about_z(math.radians(rotation)), orientation)
+    relative = rotations.multiply(rotations.inverse(rotations.FRONTAL), upright)
     yaw, pitch, roll = map(math.degrees, rotations.to_euler(relative))
     return yaw, pitch, roll
 
@@ -38,11 +40,13 @@ class Head:
     attention_scores: dict[str, float]
     target: str
     target_score: float
+    # The tracker's setting: degrees clockwise that would turn the image upright.
+    rotation: int = 0
 
     @property
     def angles(self) -> tuple[float, float, float]:
         """Yaw, pitch and roll in degrees. Yaw + is the person's own left; pitch + is down."""
-        return user_angles(self.orientation.tolist())
+        return user_angles(self.orientation.tolist(), self.rotation)
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as plain lists and numbers, ready for JSON."""

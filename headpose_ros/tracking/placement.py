@@ -15,6 +15,8 @@ from headpose_ros.geometry.rotations import Vector
 from headpose_ros.imaging.frame import Bounds
 from headpose_ros.settings.parameters import TrackerSettings
 
+# Depth is not believed when it differs from what a head's size says by more than this factor.
+MOST_DEPTH_RATIO, MOST_DEPTH_RATIO_OF_A_GUESSED_LENS = 3.5, 8.0
 # Relative deviations. Adults' eye spans differ by 6%, and the network reads one to about 3%.
 SIZE_DEVIATION = math.hypot(0.06, 0.03)
 DEPTH_DEVIATION = 0.02
@@ -28,6 +30,8 @@ class Placement(NamedTuple):
     box: Bounds
     # Metres between this person's pupils, if a depth image showed it.
     eye_span: float | None = None
+    # Why the depth image was not believed.
+    doubt: str = ""
 
 
 def place(
@@ -37,7 +41,16 @@ def place(
     z = None if depth is None else measured_depth(depth, box, camera)
     if z is None or sighting.eye[2] <= 0:
         return Placement(box)
-    return Placement(box, eye_span=z / sighting.eye[2])
+    eye_span = z / sighting.eye[2]
+    most = MOST_DEPTH_RATIO if camera.calibrated else MOST_DEPTH_RATIO_OF_A_GUESSED_LENS
+    if 1 / most < eye_span / settings.eye_span < most:
+        return Placement(box, eye_span)
+    return Placement(
+        box,
+        doubt=f"The depth image puts a head at {z:.2f} m, where its size says "
+        f"{sighting.eye[2] * settings.eye_span:.2f} m, so it is not used. Check its alignment, and "
+        "its unit: 16UC1 is millimetres and 32FC1 metres.",
+    )
 
 
 def check_depth(depth: np.ndarray) -> None:

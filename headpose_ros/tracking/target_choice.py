@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+# A hold is often a whole number of frames, and must not hang on how their stamps were rounded.
+_ROUNDING = 1e-6
+
 
 @dataclass
 class TargetChoice:
@@ -17,6 +20,6 @@ class TargetChoice:
         if faced != self.name and self._left_at is None:
             self._left_at = now
         off_for = math.inf if self._left_at is None else now - self._left_at
-        if not self.name or off_for >= hold_seconds or faced == self.name:
+        if not self.name or off_for > hold_seconds - _ROUNDING or faced == self.name:
             self.name, self._left_at = faced, None
         return self.name

@@ -28,6 +28,7 @@ from headpose_ros.support.stopwatch import Stopwatch
 from headpose_ros.tracking.clock import FrameClock, Step
 from headpose_ros.tracking.describe import head_of, judge
 from headpose_ros.tracking.head import Head
+from headpose_ros.tracking.lens_choice import LensChoice
 from headpose_ros.tracking.placement import check_depth, place
 from headpose_ros.tracking.routine_search import RoutineSearch
 from headpose_ros.tracking.tracks import Track, assign
@@ -38,7 +39,7 @@ TRACKING_TOLERANCE = 0.12
 KEEP_LOGIT = 0.5
 # For this long after a head is lost, every frame is searched for it.
 SEARCH_SECONDS = 0.25
-# Another head becomes the primary one when it is this much nearer.
+# Another head takes the primary one's place, or the last of `max_faces`, when this much nearer.
 TAKE_OVER_RATIO = 0.8
 
 
@@ -62,8 +63,9 @@ class HeadTracker:
         self.backend.start()
         self._ids = itertools.count(1)
         self._frame_size = 0, 0
-        self._given_camera: Camera | None = None
-        self._fitted_camera: Camera | None = None
+        self.lens = LensChoice()
+        # What was wrong with the last frame's calibration or depth, and so was not used.
+        self.doubts: list[str] = []
         # Whether `update` dropped its last frame, for being older than the one before.
         self.was_late = False
         self.reset()
@@ -87,7 +89,6 @@ class HeadTracker:
         check_live(changes, TrackerSettings)
         self.settings = replace(self.settings, **changes)
         if changes.keys() & {"rotation", "fov", "fixed_frame"}:
-            self._fitted_camera = None
             self.reset()
         self._routine_search = RoutineSearch(self.search)
 
@@ -146,15 +147,7 @@ class HeadTracker:
 
     def camera_for(self, frame: Frame, camera: Camera | None) -> Camera:
         """`camera` at the frame's size, or a lens of `fov` degrees when there is none."""
-        fitted, size = self._fitted_camera, (frame.width, frame.height)
-        if (
-            fitted is None
-            or camera is not self._given_camera
-            or (fitted.width, fitted.height) != size
-        ):
-            fitted = camera.resized(*size) if camera else Camera.from_fov(*size, self.settings.fov)
-            self._given_camera, self._fitted_camera = camera, fitted
-        return fitted
+        return self.lens.choose(camera, frame.width, frame.height, self.settings.fov)
 
     def _scene(
         self, image: np.ndarray | Frame, camera: Camera | None, depth: np.ndarray | None
@@ -163,7 +156,9 @@ class HeadTracker:
         frame = as_frame(image)
         if depth is not None:
             check_depth(depth)
-        return Scene(frame, self.camera_for(frame, camera), self.settings.mount)
+        fitted = self.camera_for(frame, camera)
+        self.doubts = [self.lens.doubt] if self.lens.doubt else []
+        return Scene(frame, fitted, self.settings.mount)
 
     def _drop_lost_tracks(self, before: float, now: float) -> None:
         lost_seconds = self.settings.lost_seconds
@@ -211,12 +206,20 @@ class HeadTracker:
         self, found: list[Sighting], now: float
     ) -> tuple[list[Sighting], list[Track]]:
         """The sightings to report, and the track of each. New heads get new tracks."""
-        sightings = sorted(found, key=_spans_away)[: self.settings.max_faces]
-        tracks = []
-        for sighting, track in zip(sightings, assign(self._tracks, sightings, now)):
+        reported = {head.id for head in self._heads}
+
+        def rank(pair: tuple[Sighting, Track | None]) -> float:
+            sighting, track = pair
+            stays = track is not None and track.id in reported
+            return _spans_away(sighting) * (TAKE_OVER_RATIO if stays else 1.0)
+
+        pairs = sorted(zip(found, assign(self._tracks, found, now)), key=rank)
+        sightings, tracks = [], []
+        for sighting, track in pairs[: self.settings.max_faces]:
             if track is None:
                 track = Track(next(self._ids), sighting, now)
                 self._tracks.append(track)
+            sightings.append(sighting)
             tracks.append(track)
         return sightings, tracks
 
@@ -234,11 +237,15 @@ class HeadTracker:
         settings, heads = self.settings, []
         for sighting, track in zip(with_readings(self._readers, scene, sightings), tracks):
             placement = place(sighting, scene.camera, depth, settings)
+            if placement.doubt:
+                self.doubts.append(placement.doubt)
             track.follow(sighting, placement, now, settings)
             verdict = judge(sighting, placement, track, frames, settings)
             track.attention = classes.choose(verdict.class_scores, track.attention)
             track.target.update(verdict.target, now, settings.target_hold)
-            heads.append(head_of(sighting, placement, track, verdict, scene.camera))
+            heads.append(
+                head_of(sighting, placement, track, verdict, scene.camera, settings.rotation)
+            )
         return sorted(heads, key=_distance)
 
     def _primary_first(self, heads: list[Head]) -> list[Head]:

@@ -33,6 +33,8 @@ class Track:
         self.velocity = ZERO
         # What the detector said when it last found this head.
         self.detector_evidence = 0.0
+        # In metres, once depth has shown it. It bridges frames that have none.
+        self.eye_span: float | None = None
         self.attention, self.target = "", TargetChoice()
         self._smoother: PoseSmoother | None = None
 
@@ -59,7 +61,8 @@ class Track:
         seconds = now - self.seen_at
         if sighting.detector_evidence is not None:
             self.detector_evidence = sighting.detector_evidence
-        position = rotations.scale(sighting.eye, placement.eye_span or settings.eye_span)
+        self.eye_span = placement.eye_span or self.eye_span
+        position = rotations.scale(sighting.eye, self.eye_span or settings.eye_span)
         if self._smoother and settings.smoothing:
             self._smoother.update(position, sighting.orientation, seconds, settings.smoothing)
         else:
@@ -73,8 +76,9 @@ class Track:
         self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
         self.seen_at = now
 
-    def move(self, motion: Transform, eye_span: float) -> None:
+    def move(self, motion: Transform, usual_eye_span: float) -> None:
         """`motion` takes points from the camera's last frame into its present one, in metres."""
+        eye_span = self.eye_span or usual_eye_span
         moved = motion.apply(rotations.scale(self.centre, eye_span))
         self.centre = rotations.scale(moved, 1 / eye_span)
         self.velocity = rotations.rotate(motion.rotation, self.velocity)

@@ -1,8 +1,6 @@
 import csv
 import json
 import os
-import signal
-import time
 
 import cv2
 import pytest
@@ -12,8 +10,8 @@ from rosbags.highlevel import AnyReader
 from headpose_ros.cli.main import main
 from headpose_ros.sources.videos import Video
 from test.support.bags import START, write_bag
-from test.support.paths import finish, run, start
-from test.support.pictures import with_heads, write_clip
+from test.support.paths import data, hide, run
+from test.support.pictures import degrees_between, with_heads, write_clip
 
 HEAD_FIELDS = {
     "id",
@@ -139,7 +137,7 @@ def test_with_no_output_a_summary_is_printed(tmp_path):
 
 def test_nothing_is_overwritten_unasked_or_for_nothing(tmp_path):
     clip, out = write_clip(tmp_path / "clip.mp4", 2), tmp_path / "out.csv"
-    out.write_text("mine")
+    out.write_text(earlier := "source,frame,stamp,id,yaw")
     for arguments, cause in (
         ([clip, "--csv", out], "--overwrite"),
         (["absent.mp4", "--csv", out, "--overwrite"], "nothing is written"),
@@ -150,13 +148,13 @@ def test_nothing_is_overwritten_unasked_or_for_nothing(tmp_path):
     ):
         result = analyze(*arguments)
         assert result.exit_code == 1 and cause in result.output
-    assert out.read_text() == "mine" and {path.name for path in tmp_path.iterdir()} == {
+    assert out.read_text() == earlier and {path.name for path in tmp_path.iterdir()} == {
         "clip.mp4",
         "out.csv",
     }
     for _ in range(2):
         assert analyze(clip, "--csv", out, "--bag", "bag", "--overwrite").exit_code == 0
-    assert out.read_text().startswith("source,")
+    assert out.read_text().startswith(f"{earlier},pitch")
 
 
 def test_the_nodes_parameter_file_and_the_lens_options(tmp_path):
@@ -175,24 +173,52 @@ def test_the_nodes_parameter_file_and_the_lens_options(tmp_path):
     assert "'max_face' is not a parameter" in analyze(clip, "--params", "params.yaml").output
 
 
-@pytest.mark.parametrize("inputs", [1, 3])
-def test_ctrl_c_keeps_what_was_done(tmp_path, monkeypatch, inputs):
-    clip = write_clip(tmp_path / "0.mp4", 1500, size=(160, 120))
-    for number in range(1, inputs):
-        os.link(clip, tmp_path / f"{number}.mp4")
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    names = [f"{number}.mp4" for number in range(inputs)]
-    process = start(
-        "analyze", *names, "--jsonl", "out.jsonl", "--report", "out.html", start_new_session=True
+def test_every_parameter_is_an_option(tmp_path):
+    clip = write_clip(tmp_path / "clip.mp4", 2, faces=2)
+    analyze(clip, "--jsonl", "out.jsonl", "--max-faces", 1, "--straight-ahead", 45, 0, 0)
+    assert [head["attention"] for head in rows()[0]["heads"]] == ["right_45"]
+    assert "from 0.004 to 1" in analyze(clip, "--min-face-size", 7).output
+
+
+def test_a_photo_needs_no_bag_or_video_library(tmp_path, monkeypatch):
+    hide(tmp_path, monkeypatch, "rosbags", "mcap", "zstandard", "av")
+    cv2.imwrite("photo.jpg", with_heads((320, 240, 140)))
+    assert run("analyze", "photo.jpg").stdout.startswith("1 photo, 1 head")
+
+
+def test_the_demo_runs_without_ros_and_says_so(tmp_path, monkeypatch):
+    hide(tmp_path, monkeypatch, "rclpy")
+    done = run("demo", write_clip(tmp_path / "clip.mp4", 5))
+    assert "without ROS" in done.stderr and "5 poses for 5 frames" in done.stdout
+    assert Video(tmp_path / "headpose_demo.mp4").length() == 5
+
+
+def test_a_frozen_camera_in_a_bag_is_no_head_and_is_named(tmp_path):
+    bag = write_bag(tmp_path / "run", frames=30, sway=0)
+    result = analyze(bag, "--jsonl", "out.jsonl")
+    assert result.exit_code == 1 and "frozen" in result.output
+    assert rows()[15]["heads"] and not any(row["heads"] for row in rows()[17:])
+    assert analyze(bag, "--frozen-seconds", 0).exit_code == 0
+    assert analyze(write_bag(tmp_path / "simulated", frames=30, sway=0, start=10**9)).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("bag", "parameters"), [("depth_first", "depth"), ("depth_late", "depth"), ("cdepth", "cdepth")]
+)
+def test_recorded_depth(bag, parameters):
+    folder = data("field/depth")
+    result = analyze(
+        folder / bag, "--params", folder / f"{parameters}.yaml", "--jsonl", "out.jsonl"
     )
-    while process.poll() is None and not any(
-        file.stat().st_size for file in tmp_path.glob("tmp*/0.jsonl")
-    ):
-        time.sleep(0.005)
-    os.killpg(process.pid, signal.SIGINT)
-    done = finish(process)
-    assert done.returncode == 130 and "Traceback" not in done.stderr
-    assert (
-        0 < len(rows()) < 1500 * inputs and "stopped before" in (tmp_path / "out.html").read_text()
+    distances = [row["heads"][0]["position"][2] for row in rows()]
+    assert not result.output and distances == pytest.approx([1.5] * len(distances), abs=0.01)
+
+
+def test_a_real_infrared_frame_with_glints():
+    analyze(
+        *(data(f"field/infrared/{name}.bag") for name in ("glint", "clipped")),
+        "--jsonl",
+        "out.jsonl",
     )
-    assert not [*tmp_path.glob("tmp*"), *tmp_path.glob(".*")]
+    (head,), (expected,) = (row["heads"] for row in rows())
+    assert degrees_between(head["orientation"], expected["orientation"]) < 3

@@ -40,3 +40,13 @@ def test_a_wheel_that_hides_the_systems_opencv_is_reported(tmp_path, monkeypatch
 def test_a_missing_model_is_reported():
     done = run("doctor", "absent.onnx")
     assert done.returncode == 1 and "Cannot read the model absent.onnx" in done.stdout
+
+
+def test_an_onnx_runtime_that_aborts_on_arm_is_named(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import platform; platform.machine = lambda: 'aarch64'"
+    )
+    (tmp_path / "onnxruntime-1.23.2.dist-info").mkdir()
+    (tmp_path / "onnxruntime-1.23.2.dist-info/METADATA").write_text("Version: 1.23.2\n")
+    status, (failure,) = doctor_with(tmp_path, monkeypatch, "onnxruntime", "import os; os.abort()")
+    assert status == 1 and "1.23.2 aborts" in failure and "are offline" in failure

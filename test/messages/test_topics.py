@@ -3,17 +3,24 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from headpose_ros import Rectangle, Sphere
+from headpose_ros.messages.markers import MESHES
 from headpose_ros.messages.result import Result
 from headpose_ros.messages.topics import output_topics
 from headpose_ros.offline.bag_writer import Types
 from headpose_ros.settings.parameters import TrackerSettings
+from test.support.paths import ROOT, run
 from test.support.pictures import FRONTAL, with_heads
 
 
 def messages_for(heads, **settings):
     new, messages = Types().new, {}
     result = Result(
-        new("std_msgs/Header"), heads, ["h1"] * len(heads), "view", TrackerSettings(**settings)
+        new("std_msgs/Header"),
+        heads,
+        ["h1"] * len(heads),
+        "view",
+        TrackerSettings(**settings),
+        ["map"],
     )
     for topic, (kind, fill) in output_topics().items():
         fill(messages.setdefault(topic, new(kind)), result, new)
@@ -28,9 +35,10 @@ def test_yaw_40_pitch_30_roll_20_is_the_same_everywhere(tracker):
     (head,) = tracker.estimate(with_heads((320, 240, 150)))
     head.orientation = (FRONTAL * Rotation.from_euler("ZYX", [40, 30, 20], degrees=True)).as_quat()
     messages = messages_for([head])
-    skull, arrow, _ = messages["head_pose/markers"].markers
+    skull, features, arrow, _ = messages["head_pose/markers"].markers
     (face,) = messages["head_pose/faces"].detections
     poses = [messages["head_pose"].pose, *messages["head_pose/poses"].poses, skull.pose, arrow.pose]
+    poses += [features.pose]
     poses += [face.bbox.center, face.results[0].pose.pose]
     turns = [pose.orientation for pose in poses] + [
         messages["/tf"].transforms[1].transform.rotation
@@ -40,10 +48,8 @@ def test_yaw_40_pitch_30_roll_20_is_the_same_everywhere(tracker):
             head.angles
         )
     # The skull lies behind the eyes, against the arrow.
-    behind = (
-        np.array([skull.pose.position.x, skull.pose.position.y, skull.pose.position.z])
-        - head.position
-    )
+    centre = face.bbox.center.position
+    behind = np.array([centre.x, centre.y, centre.z]) - head.position
     assert behind @ rotation(arrow.pose.orientation).apply([1, 0, 0]) == pytest.approx(-0.075)
 
 
@@ -56,11 +62,34 @@ def test_targets_are_shown_in_their_own_frames():
     targets = (
         Sphere("bell", (1.0, 2.0, 3.0), 0.1, "map"),
         Rectangle("screen", (0.0, 0.2, 0.0), (0.5, 0.3)),
+        Sphere("lost", (1.0, 2.0, 3.0), 0.1, "nowhere"),
     )
-    bell, screen = messages_for([], targets=targets)["head_pose/markers"].markers
+    bell, name, screen, _ = messages_for([], targets=targets)["head_pose/markers"].markers
+    assert (name.text, name.pose.position, name.header) == ("bell", bell.pose.position, bell.header)
+    assert bell.frame_locked
     assert (bell.header.frame_id, bell.scale.x, screen.scale.x, screen.scale.y) == (
         "map",
         0.2,
         0.5,
         0.3,
     )
+
+
+def test_the_meshes_are_a_head_around_the_eye_point(tracker, tmp_path):
+    markers = messages_for(tracker.estimate(with_heads((320, 240, 150))))[
+        "head_pose/markers"
+    ].markers
+    names = [marker.mesh_resource.removeprefix(f"{MESHES}/") for marker in markers[:2]]
+    run(tmp_path, module="scripts.head_meshes")
+    for name in names:
+        shipped, made = (
+            np.array(
+                [line.split()[1:] for line in path.read_text().splitlines() if line[:2] == "v "],
+                float,
+            )
+            for path in (ROOT / "meshes" / name, tmp_path / name)
+        )
+        assert shipped == pytest.approx(made, abs=2e-4)
+        assert 0.015 < shipped[:, 0].max() < 0.04 and shipped[:, 0].min() == pytest.approx(
+            -0.19, abs=0.01
+        )

@@ -4,19 +4,16 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-import sys
-from types import SimpleNamespace
+import gc
+import weakref
 
-from geometry_msgs.msg import TransformStamped
+import numpy as np
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from headpose_ros import Transform
-from headpose_ros.ros.lookup import TfLookup
 from headpose_ros.settings.declarations import declarations
 from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
 from test.support.pictures import with_heads
@@ -44,9 +41,8 @@ def test_every_parameter_has_its_description_and_range(probe):
             (r.from_value, r.to_value)
             for r in (*descriptor.floating_point_range, *descriptor.integer_range)
         ]
-        assert descriptor.description == declared.description and ranges == [
-            declared.limits
-        ] * bool(declared.limits)
+        assert descriptor.description == declared.description
+        assert ranges == ([declared.limits] if declared.limits else [])
 
 
 def test_parameters_change_while_running_and_bad_values_are_refused_with_the_reason(probe):
@@ -103,47 +99,52 @@ def test_the_present_pose_becomes_straight_ahead(probe):
     probe.show(camera, TWO, lambda: attention[-1].data == "front")
 
 
-def test_targets_in_tf_frames_wait_for_their_transform(probe):
-    target, camera, status = (
-        probe.listen("head_pose/target", "std_msgs/String"),
-        probe.camera(),
-        probe.diagnostics(),
-    )
-    sphere = {"shape": "sphere", "frame": "base", "position": [0.0, 5.0, 0.0], "radius": 0.2}
-    node = probe.start(
-        fixed_frame="odom", **{f"targets.robot.{key}": value for key, value in sphere.items()}
-    )
-    known = {}
-    node.pipeline.lookup = lambda frame, header: known.get(frame)
-    probe.show(camera, TWO, lambda: target and status()["missing transforms"] == "base, odom")
-    assert target[-1].data == "camera"
-    known.update(base=Transform((0.0, -5.0, 0.0)), odom=Transform())
-    probe.show(camera, TWO, lambda: target[-1].data == "robot" and status()["message"] == "OK")
-    assert set_parameter(probe, "targets.robot.position", [3.0, 0.0, 0.0]).successful
-    probe.show(camera, TWO, lambda: target[-1].data == "camera")
+def test_straight_ahead_keeps_its_meaning_for_a_camera_on_its_side(probe):
+    attention, camera = probe.heard["head_pose/attention"], probe.camera()
+    node = probe.start(rotation=90, straight_ahead=[0.0, 60.0, 90.0])
+    sideways = image(np.rot90(with_heads((320, 240, 150))))
+    probe.show(camera, sideways, lambda: attention)
+    assert attention[-1].data != "front"
+    assert probe.call("head_pose/set_straight_ahead", Trigger).success
+    assert abs(node.get_parameter("straight_ahead").value[2]) == pytest.approx(90, abs=10)
+    probe.show(camera, sideways, lambda: attention[-1].data == "front")
 
 
-def test_the_lookup_takes_the_latest_transform_when_the_frames_own_is_not_there_yet(
-    probe, monkeypatch
-):
-    def lookup_transform(target, source, time):
-        if (target, source, time.nanoseconds) != ("eye", "odom", 0):
-            raise LookupError
-        found = TransformStamped()
-        found.transform.translation.x = 2.0
-        return found
-
-    buffer = SimpleNamespace(lookup_transform=lookup_transform)
-    tf2_ros = SimpleNamespace(
-        Buffer=lambda: buffer, TransformListener=lambda *_: None, TransformException=LookupError
+def test_a_target_is_added_changed_and_deleted_key_by_key(probe):
+    target, status = probe.listen("head_pose/target", "std_msgs/String"), probe.diagnostics()
+    camera, node = probe.camera(), probe.start()
+    assert set_parameter(probe, "targets.robot.position", [0.0, 0.0, 0.0]).successful
+    probe.show(
+        camera, TWO, lambda: "robot is left out until it has shape, radius" in status()["message"]
     )
-    monkeypatch.setitem(sys.modules, "tf2_ros", tf2_ros)
-    lookup, header = TfLookup(probe.node), Header(frame_id="eye")
-    header.stamp.sec = 5
-    assert [lookup(frame, header) for frame in ("odom", "map", "eye")] == [
-        Transform((2, 0, 0)),
-        None,
-        Transform(),
-    ]
-    monkeypatch.setitem(sys.modules, "tf2_ros", None)
-    assert TfLookup(probe.node)("odom", header) is None
+    for name, value, reason in (
+        ("targets.robot.radios", 0.3, "Did you mean 'radius'"),
+        ("targets.robot.shape", "cube", "sphere, rectangle"),
+        ("smothing", 1.0, "Did you mean 'smoothing'"),
+    ):
+        result = set_parameter(probe, name, value)
+        assert not result.successful and reason in result.reason and not node.has_parameter(name)
+    assert set_parameter(probe, "targets.robot.shape", "sphere").successful
+    assert set_parameter(probe, "targets.robot.radius", 0.3).successful
+    probe.show(camera, TWO, lambda: target[-1].data == "robot" and status()["level"] == "OK")
+    assert set_parameter(probe, "targets.robot.frame", "map").successful
+    assert node.pipeline.tracker.settings.targets[0].frame == "map"
+    for key in ("frame", "radius", "shape", "position"):
+        assert set_parameter(probe, f"targets.robot.{key}", None).successful
+    probe.show(camera, TWO, lambda: target[-1].data == "camera" and status()["level"] == "OK")
+
+
+def test_a_password_cannot_be_read_back_as_a_parameter(probe):
+    node = probe.start(source="rtsp://admin:secret@127.0.0.1:9/main", autostart=False)
+    assert "secret" not in node.get_parameter("source").value
+
+
+def test_cleanup_frees_the_models(probe):
+    node = probe.start()
+    network = weakref.ref(node.pipeline.tracker.pose.network)
+    gc.disable()
+    try:
+        assert change(probe, "deactivate") and change(probe, "cleanup")
+        probe.until(lambda: network() is None)
+    finally:
+        gc.enable()

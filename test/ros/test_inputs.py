@@ -207,12 +207,17 @@ def test_simulated_time(probe, poses, tmp_path):
 
 
 def test_a_device_that_is_unplugged_is_opened_again(probe, poses, monkeypatch, caplog):
+    mode = {}
+
     class Device:
         plugged = True
 
-        def __init__(self, number):
-            assert number == 7
-            self.alive = Device.plugged
+        def __init__(self, number, api):
+            assert (number, api) == (7, cv2.CAP_V4L2)
+            self.alive, self.get, self.set = Device.plugged, mode.get, mode.__setitem__
+
+        def isOpened(self):
+            return self.alive
 
         def read(self):
             capture.time.sleep(0.02)
@@ -223,8 +228,14 @@ def test_a_device_that_is_unplugged_is_opened_again(probe, poses, monkeypatch, c
             self.alive = False
 
     monkeypatch.setattr(cv2, "VideoCapture", Device)
-    probe.start(source=7)
+    probe.start(source=7, source_width=1280, source_height=720, source_rate=15)
     probe.until(lambda: poses)
+    assert mode == {
+        cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"MJPG"),
+        cv2.CAP_PROP_FRAME_WIDTH: 1280,
+        cv2.CAP_PROP_FRAME_HEIGHT: 720,
+        cv2.CAP_PROP_FPS: 15,
+    }
     Device.plugged = False
     probe.until(lambda: "gives no frames" in caplog.text)
     poses.clear()

@@ -3,12 +3,15 @@ import pytest
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 import os
+import threading
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from headpose_ros.imaging.compressed import frame_from_compressed
 from headpose_ros.imaging.encodings import frame_from_image
-from headpose_ros.ros import outputs
+from headpose_ros.ros import outputs, pictures
 from headpose_ros.ros.types import message_class
 from test.support.pictures import degrees_between, with_heads
 from test.support.ros import image, xyz, xyzw
@@ -47,15 +50,16 @@ def test_every_output_tells_the_same_story(probe, tracker):
         "head_pose/poses": "geometry_msgs/PoseArray",
         "head_pose/markers": "visualization_msgs/MarkerArray",
         "head_pose/image": "sensor_msgs/Image",
+        "head_pose/image/compressed": "sensor_msgs/CompressedImage",
         "/tf": "tf2_msgs/TFMessage",
     }
     heard = [probe.listen(topic, kind) for topic, kind in kinds.items()]
     probe.start()
     probe.show(probe.camera(), image(TWO), lambda: all(heard))
     probe.spin(0.3)
-    primary, target, faces, poses, markers, picture, tf = (messages[-1] for messages in heard)
+    primary, target, faces, poses, markers, picture, jpeg, tf = (messages[-1] for messages in heard)
 
-    assert primary.header == faces.header == poses.header == picture.header
+    assert primary.header == faces.header == poses.header == picture.header == jpeg.header
     assert primary.header.frame_id == "eye"
     assert primary.header.stamp.sec + primary.header.stamp.nanosec / 1e9 == pytest.approx(
         probe.seconds
@@ -88,10 +92,11 @@ def test_every_output_tells_the_same_story(probe, tracker):
     assert view_axes == pytest.approx(np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]]))
 
     by_name = {(marker.ns, marker.id): marker for marker in markers.markers}
-    assert len(by_name) == len(markers.markers) == 6
+    assert len(by_name) == len(markers.markers) == 8
     assert by_name["gaze", 1].pose == primary.pose
     assert all(min(xyz(marker.scale)) > 0 and marker.color.a > 0 for marker in markers.markers)
     assert 0.005 < (frame_from_image(picture).bgr != TWO).any(axis=2).mean() < 0.1
+    assert cv2.absdiff(frame_from_compressed(jpeg).bgr, frame_from_image(picture).bgr).mean() < 3
 
 
 def test_when_people_leave_the_pose_is_silent_and_their_markers_go(probe):
@@ -111,7 +116,7 @@ def test_when_people_leave_the_pose_is_silent_and_their_markers_go(probe):
 
 
 def test_nothing_is_drawn_for_nobody(probe, monkeypatch):
-    monkeypatch.setattr(outputs, "annotated", None)
+    monkeypatch.setattr(pictures, "annotated", None)
     probe.start()
     probe.show(probe.camera(), image(TWO), lambda: len(probe.heard["head_pose/attention"]) > 2)
     assert not [
@@ -119,6 +124,17 @@ def test_nothing_is_drawn_for_nobody(probe, monkeypatch):
         for name, _ in probe.node.get_topic_names_and_types()
         if probe.namespace[1:] + "_h" in name
     ]
+
+
+def test_no_pose_waits_for_a_picture(probe, monkeypatch):
+    attention, go_on = probe.heard["head_pose/attention"], threading.Event()
+    monkeypatch.setattr(pictures, "annotated", lambda bgr, *_: go_on.wait(30) and bgr)
+    shown, camera = probe.listen("head_pose/image", "sensor_msgs/Image"), probe.camera()
+    probe.start()
+    probe.show(camera, image(TWO), lambda: len(attention) > 10)
+    assert not shown
+    go_on.set()
+    probe.show(camera, image(TWO), lambda: shown)
 
 
 def test_missing_message_packages_switch_their_outputs_off(probe, monkeypatch, capfd):

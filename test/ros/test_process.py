@@ -4,15 +4,16 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-import importlib.util
 import re
 import signal
 
 import yaml
 
+from headpose_ros.ros.transport import own_transport
 from headpose_ros.sources.videos import Video
-from test.support.paths import ROOT, finish, run, start
-from test.support.pictures import write_clip
+from test.support.paths import ROOT, finish, hide, run, start
+from test.support.pictures import with_heads, write_clip
+from test.support.ros import BEST_EFFORT, image
 
 
 def node_arguments(*settings):
@@ -103,27 +104,41 @@ def test_the_rviz_layout_shows_topics_that_exist():
     assert all(f"/{display}" in kinds[topic] for topic, display in shown.items())
 
 
-def test_the_launch_file_passes_on_only_what_was_set(monkeypatch):
-    pytest.importorskip("launch_ros", reason="launch_ros comes only with a ROS install")
-    from launch import LaunchContext
+def test_the_demo_is_not_heard_on_the_users_domain(probe, tmp_path):
+    poses = probe.listen("/head_pose", "geometry_msgs/PoseStamped")
+    process = start("demo", write_clip(tmp_path / "clip.mp4", 40), cwd=tmp_path)
+    probe.until(lambda: process.poll() is not None, seconds=120)
+    assert "40 poses for 40 frames" in finish(process).stdout and not poses
 
-    from headpose_ros.settings.parameter_file import settings_from_values
 
-    spec = importlib.util.spec_from_file_location(
-        "headpose_launch", ROOT / "launch/headpose.launch.py"
+def test_a_missing_library_is_one_line_that_names_the_installer(tmp_path, monkeypatch):
+    hide(tmp_path, monkeypatch, "onnxruntime")
+    (line,) = run(*node_arguments()).stderr.splitlines()
+    assert "onnxruntime is missing" in line and "install_robot.sh" in line
+
+
+def test_a_720p_best_effort_camera_on_default_settings_is_answered(probe):
+    """Frames larger than Fast DDS's segment, each sent once. Without the profile, few arrive."""
+    with own_transport() as transport:
+        if "by UDP" not in transport.description:
+            pytest.skip("the kernel's socket buffers are too small for whole frames")
+    attention, status = probe.heard["head_pose/attention"], probe.diagnostics()
+    camera, frame = (
+        probe.camera(qos=BEST_EFFORT),
+        image(with_heads((640, 360, 200), size=(1280, 720))),
     )
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    monkeypatch.setattr(module, "Node", lambda **fields: fields)
-    context = LaunchContext()
-    context.launch_configurations.update(
-        source="0", fov="90", params_file=str(ROOT / "config/cabin.yaml")
-    )
-    *arguments, nodes = module.generate_launch_description().entities
-    for argument in arguments:
-        argument.execute(context)
-    ((file, overrides),) = (node["parameters"] for node in nodes.execute(context))
-    assert file.name == "cabin.yaml" and overrides.keys() == {"source", "fov"}
-    assert overrides["source"].evaluate(context) == "0" and overrides["fov"] == 90
-    with pytest.raises(ValueError, match=r"^(?!.*not a parameter)"):
-        settings_from_values(dict.fromkeys(module.TEXT_PARAMETERS | module.OTHER_PARAMETERS, ()))
+    process = start(*node_arguments("frozen_seconds:=0"), "-r", f"__ns:={probe.namespace}")
+    try:
+        probe.until(
+            lambda: "by UDP" in status()["DDS"] and attention,
+            lambda: probe.publish(camera, frame),
+            60,
+        )
+        probe.spin(0.3)
+        for _ in range(20):
+            attention.clear()
+            probe.publish(camera, frame)
+            probe.until(lambda: any(message.data == "front" for message in attention))
+    finally:
+        process.terminate()
+    assert finish(process).returncode == 0

@@ -84,3 +84,13 @@ def test_a_bad_parameter_file_names_the_key(tmp_path, text, cause):
 def test_keys_outside_ros_parameters_are_not_ignored(tmp_path):
     with pytest.raises(HeadPoseError, match="'fov' is out of place"):
         read(tmp_path, "fov: 90\n")
+
+
+@pytest.mark.parametrize("merge", ["{{<<: [{0}]}}", "[{0}]"])
+def test_aliases_that_stand_for_billions_are_refused(tmp_path, merge):
+    lines = ["a0: &a0 {x: 1}"]
+    for level in range(1, 12):
+        lines.append(f"a{level}: &a{level} " + merge.format(", ".join([f"*a{level - 1}"] * 9)))
+    for text in ("\n".join(lines), "a: &a {b: *a}"):
+        with pytest.raises(HeadPoseError, match="aliases"):
+            read(tmp_path, text)

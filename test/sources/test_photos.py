@@ -1,6 +1,9 @@
+import struct
+
+import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from headpose_ros import HeadPoseError
 from headpose_ros.sources.photos import read_photo
@@ -66,3 +69,22 @@ def test_broken_photos_name_their_fault(tmp_path):
         path.write_bytes(data)
         with pytest.raises(HeadPoseError, match=cause):
             read_photo(path)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_each_exif_orientation_is_as_pillow_shows_it(tmp_path, orientation):
+    photo = Image.fromarray(np.random.default_rng(0).integers(0, 255, (300, 20, 3), np.uint8))
+    exif = photo.getexif()
+    exif[0x0112] = orientation
+    photo.save(tmp_path / "a.png", exif=exif)
+    expected = np.asarray(ImageOps.exif_transpose(Image.open(tmp_path / "a.png")))
+    assert np.array_equal(read_photo(tmp_path / "a.png").bgr, expected[..., ::-1])
+
+
+def test_a_jpeg_whose_header_lies_is_refused_undecoded(tmp_path):
+    data = bytearray(cv2.imencode(".jpg", np.zeros((64, 64, 3), np.uint8))[1])
+    at = data.index(b"\xff\xc0") + 5
+    data[at : at + 4] = struct.pack(">HH", 13_000, 13_000)
+    (tmp_path / "a.jpg").write_bytes(data)
+    with pytest.raises(HeadPoseError, match="says 13000x13000 pixels"):
+        read_photo(tmp_path / "a.jpg")

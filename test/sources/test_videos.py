@@ -5,11 +5,11 @@ import pytest
 
 from headpose_ros import HeadPoseError
 from headpose_ros.sources.videos import Video
-from test.support.pictures import write_clip
+from test.support.pictures import write_foreign_clip
 
 
 def test_a_phones_rotation_is_applied(tmp_path):
-    path = write_clip(tmp_path / "clip.mp4", 3)
+    path = write_foreign_clip(tmp_path / "clip.mp4", 3)
     plain = next(Video(path).shots()).frame.bgr
     data = path.read_bytes()
     at, one = data.index(b"tkhd") + 44, 1 << 16
@@ -18,7 +18,7 @@ def test_a_phones_rotation_is_applied(tmp_path):
 
 
 def test_real_timestamps_are_used(tmp_path):
-    path = write_clip(tmp_path / "clip.mkv", 6, rate=10)
+    path = write_foreign_clip(tmp_path / "clip.mkv", 6, rate=10)
     data = bytearray(path.read_bytes())
     # A Matroska block starts with its track and its time in milliseconds: delay one frame.
     at = data.index(b"\x81" + struct.pack(">h", 300) + b"\x00\x00\x00\x01")
@@ -31,7 +31,7 @@ def test_real_timestamps_are_used(tmp_path):
 
 @pytest.mark.parametrize("name", ["clip.avi", "clip.mkv"])
 def test_a_cut_video_gives_what_can_be_read(tmp_path, name):
-    path, problems = write_clip(tmp_path / name, 60, size=(320, 240)), []
+    path, problems = write_foreign_clip(tmp_path / name, 60, size=(320, 240)), []
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert 15 < len(list(Video(path).shots(problems.append))) < 45 and "cut short" in problems[0]
 

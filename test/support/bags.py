@@ -12,7 +12,7 @@ START, PERIOD, FOCAL = 1_700_000_000_123_456_789, 50_000_000, 900.0
 
 
 def write_bag(
-    path, kind="mcap", topics=("/cam/image_raw",), frames=12, compression=None, start=START
+    path, kind="mcap", topics=("/cam/image_raw",), frames=12, compression=None, start=START, sway=1
 ):
     types = Types()
     if kind == "ros1":
@@ -44,7 +44,7 @@ def write_bag(
     getattr(info, "K" if kind == "ros1" else "k")[:] = FOCAL, 0, 160, 0, FOCAL, 120, 0, 0, 1
     with writer:
         for number in range(frames):
-            pixels = portrait.scene(320, 240, phase=number / 80)
+            pixels = portrait.scene(320, 240, phase=sway * number / 80)
             for topic in topics:
                 if topic.endswith("compressed"):
                     message = types.new("sensor_msgs/CompressedImage")

@@ -36,3 +36,11 @@ def finish(process, seconds=180):
 
 def run(*arguments, **options):
     return finish(start(*arguments, **options))
+
+
+def hide(folder, monkeypatch, *modules):
+    """The commands that a test runs from now on find these modules missing."""
+    (folder / "hidden").mkdir()
+    for name in modules:
+        (folder / "hidden" / f"{name}.py").write_text(f"raise ModuleNotFoundError(name={name!r})")
+    monkeypatch.syspath_prepend(folder / "hidden")

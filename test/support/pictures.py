@@ -1,12 +1,14 @@
 """Test pictures, made from the public-domain portrait."""
 
+import struct
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from headpose_ros.sources.videos import Video, video_writer
+from headpose_ros.offline.video_writer import video_writer
+from headpose_ros.sources.videos import Video
 from headpose_ros.support import portrait
 from test.support.paths import data
 
@@ -91,3 +93,24 @@ def image_fields(pixels, encoding, step=None, big_endian=False, height=None):
         step=padded.shape[1],
         data=padded.tobytes(),
     )
+
+
+def compressed_depth(depth):
+    """The fields of a CompressedImage, as image_transport's compressedDepth makes them."""
+    encoding, scale, offset = "16UC1", 0.0, 0.0
+    if depth.dtype.kind == "f":
+        encoding, scale = "32FC1", 100.0 * 101
+        offset = 1 - scale / 10
+        depth = np.nan_to_num(scale / depth + offset).astype(np.uint16)
+    data = struct.pack("<iff", 0, scale, offset) + cv2.imencode(".png", depth)[1].tobytes()
+    return SimpleNamespace(format=f"{encoding}; compressedDepth png", data=data)
+
+
+def write_foreign_clip(path, frames=3, rate=20.0, size=(640, 480)):
+    """By another program than ours."""
+    codec = cv2.VideoWriter.fourcc(*("MJPG" if path.suffix == ".avi" else "mp4v"))
+    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, codec, rate, size)
+    for index in range(frames):
+        writer.write(portrait.scene(*size, phase=index / 80))
+    writer.release()
+    return path

@@ -17,7 +17,10 @@ from headpose_ros.ros.node import HeadPoseNode
 from headpose_ros.ros.types import message_class
 from test.support.pictures import image_fields
 
+LEVELS = {b"\x00": "OK", b"\x01": "WARN", b"\x02": "ERROR"}
 BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+# Most tests show one picture over and over.
+DEFAULTS = {"backend": "cpu", "frozen_seconds": 0.0}
 _numbers = itertools.count(1)
 
 
@@ -49,8 +52,7 @@ class Probe:
 
     def start(self, namespace=None, arguments=(), **parameters):
         overrides = [
-            Parameter(name, value=value)
-            for name, value in ({"backend": "cpu"} | parameters).items()
+            Parameter(name, value=value) for name, value in (DEFAULTS | parameters).items()
         ]
         node = HeadPoseNode(
             namespace=namespace or self.namespace,
@@ -82,8 +84,8 @@ class Probe:
         end = time.monotonic() + seconds
         self.until(lambda: time.monotonic() > end, each)
 
-    def publish(self, publisher, message, frame_id="eye"):
-        self.seconds += 0.05
+    def publish(self, publisher, message, frame_id="eye", step=0.05):
+        self.seconds += step
         message.header.stamp = rclpy.time.Time(nanoseconds=round(self.seconds * 1e9)).to_msg()
         message.header.frame_id = frame_id
         publisher.publish(message)
@@ -111,7 +113,9 @@ class Probe:
                 if s.name.startswith(self.namespace[1:] + "/")
             ]
             facts = {pair.key: pair.value for pair in ours[-1].values} if ours else {}
-            return defaultdict(str, facts | ({"message": ours[-1].message} if ours else {}))
+            if ours:
+                facts |= {"message": ours[-1].message, "level": LEVELS[ours[-1].level]}
+            return defaultdict(str, facts)
 
         return latest
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.inference.model import Model
-from headpose_ros.support.files import atomic_path
+from headpose_ros.support.files import OutputError, atomic_path
 
 _log = logging.getLogger(__name__)
 # Raise this when engines are built differently.
@@ -46,10 +46,8 @@ class CacheEntry:
         try:
             with atomic_path(self.path) as partial:
                 partial.write_bytes(self._digest(plan) + plan)
-        except OSError as error:
+        except OutputError as error:
             _log.warning(
-                "Cannot keep the engine in %s (%s), so every start builds it again. "
-                "Set HEADPOSE_CACHE to a writable folder.",
-                self.path.parent,
-                error.strerror,
+                "%s Every start builds the engine again. Set HEADPOSE_CACHE to a writable folder.",
+                error,
             )

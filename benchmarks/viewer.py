@@ -1,0 +1,25 @@
+"""Subscribes to the annotated image as RViz does, on Fast DDS's defaults."""
+
+from contextlib import suppress
+
+import rclpy
+from rclpy.executors import ExternalShutdownException
+from sensor_msgs.msg import Image
+
+from headpose_ros.support.allocator import keep_large_buffers
+
+
+def main() -> None:
+    keep_large_buffers()
+    rclpy.init()
+    node, sizes = rclpy.create_node("viewer"), []
+    node.create_subscription(
+        Image, "head_pose/image", lambda raw: sizes.append(len(raw)), 1, raw=True
+    )
+    with suppress(KeyboardInterrupt, ExternalShutdownException, RuntimeError):
+        rclpy.spin(node)
+    print(len(sizes))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Writes annotated videos, in H.264."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from headpose_ros.drawing.annotation import fitted
+from headpose_ros.errors import HeadPoseError
+from headpose_ros.support.files import atomic_file, writing
+
+_CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
+# Tells our videos from a user's own, which are never replaced.
+_COMMENT = "Annotated by headpose_ros"
+
+
+def check_video_name(path: Path) -> None:
+    if path.suffix.lower() not in _CONTAINERS:
+        endings = ", ".join(_CONTAINERS)
+        raise HeadPoseError(f"Cannot write a video named {path}. End it in {endings}.")
+
+
+def is_our_video(path: Path) -> bool:
+    import av
+
+    try:
+        with av.open(str(path.resolve())) as container:
+            return _COMMENT in container.metadata.values()
+    except (av.FFmpegError, UnicodeError):
+        return False
+
+
+class _Encoder(ExitStack):
+    """It starts with its first frame, whose size it takes."""
+
+    def __init__(self, path: Path, rate: float) -> None:
+        super().__init__()
+        self._path, self._rate = path, Fraction(rate).limit_denominator(1001)
+        self._stream: Any = None
+
+    def _start(self, width: int, height: int) -> None:
+        import av
+
+        file = self.enter_context(atomic_file(self._path))
+        container = av.open(file, "w", _CONTAINERS[self._path.suffix.lower()])
+        self._container = self.enter_context(container)
+        container.metadata["comment"] = _COMMENT
+        # Players want even sides.
+        self._size = width + width % 2, height + height % 2
+        self._stream = container.add_stream("libx264", self._rate, {"preset": "ultrafast"})
+        # PyAV has renamed it.
+        codec = getattr(self._stream, "cctx", None) or self._stream.codec_context
+        codec.width, codec.height = self._size
+        self._to_frame = av.VideoFrame.from_ndarray
+
+    def write(self, image: np.ndarray) -> None:
+        with writing(self._path):
+            if self._stream is None:
+                self._start(image.shape[1], image.shape[0])
+            if image.shape[1::-1] != self._size:
+                image = fitted(image, self._size)
+            frame = self._to_frame(np.ascontiguousarray(image), format="bgr24")
+            self._container.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        if self._stream is not None:
+            self._container.mux(self._stream.encode())
+
+
+@contextmanager
+def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
+    """With no frame, there is no file."""
+    check_video_name(path)
+    with _Encoder(path, rate) as encoder:
+        yield encoder.write
+        encoder.finish()
