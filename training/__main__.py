@@ -6,11 +6,13 @@ from headpose_ros.cli.reporting import ReportingGroup
 from training.commands.evaluate import evaluate
 from training.commands.export import engine, export
 from training.commands.prepare import label, mend, prepare, teach
+from training.commands.render import render
 from training.commands.train import train
 
 
 @click.group(
-    cls=ReportingGroup, commands=[prepare, label, mend, teach, train, evaluate, export, engine]
+    cls=ReportingGroup,
+    commands=[prepare, label, mend, teach, render, train, evaluate, export, engine],
 )
 def main() -> None:
     """Makes the models and engines of headpose_ros."""

@@ -9,13 +9,25 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from headpose_ros.errors import HeadPoseError
+from training.angles import angles_from_turns
 
 BOX = ("x0", "y0", "x1", "y1")
 EYES = ("eye_x", "eye_y", "eye_span")
 ANGLES = ("yaw", "pitch", "roll")
-NUMBERS = (*BOX, *EYES, *ANGLES, "teacher_sigma", "ignore")
+# The head's turn, in place of the angles, which fold at 90 degrees of yaw.
+QUATERNION = ("qx", "qy", "qz", "qw")
+GAZE = ("gaze_x", "gaze_y", "gaze_z")
+HEAD_BOX = ("head_x0", "head_y0", "head_x1", "head_y1")
+_GROUPS = (BOX, EYES, ANGLES, QUATERNION, GAZE, HEAD_BOX)
+_SWITCHES = ("ignore", "eyes_visible")
+NUMBERS = (
+    *(name for group in _GROUPS for name in group),
+    *_SWITCHES,
+    *("teacher_sigma", "eyes_open", "facing"),
+)
 SPLITS = ("train", "val", "test")
 _FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 # The header is the first line with a cell that says "file"; what stands beside it separates cells.
@@ -71,6 +83,8 @@ def parse_labels(data: bytes, origin: str) -> Labels:
     twice = {name for name in names if name and names.count(name) > 1}
     if twice:
         raise HeadPoseError(f"{origin} has the column '{min(twice)}' twice. Keep one.")
+    if set(names) & set(ANGLES) and set(names) & set(QUATERNION):
+        raise HeadPoseError(f"{origin} has both angles and a quaternion. Keep one of them.")
     rows = []
     for cells in reader:
         if any(cell.strip() for cell in cells):
@@ -80,7 +94,12 @@ def parse_labels(data: bytes, origin: str) -> Labels:
                 raise HeadPoseError(f"{origin}, line {start + reader.line_num}: {error}") from None
     if not rows:
         raise HeadPoseError(f"{origin} has no rows under its header. Add a row for each face.")
-    return Labels({name: np.array([row[name] for row in rows]) for name in names if name})
+    labels = Labels({name: np.array([row[name] for row in rows]) for name in names if name})
+    if labels.has(*QUATERNION):
+        # Unrounded, these angles are the same rotation, even from behind.
+        angles = angles_from_turns(Rotation.from_quat(labels.numbers(*QUATERNION)).as_matrix())
+        labels.columns.update(zip(ANGLES, angles.T))
+    return labels
 
 
 def _parse_row(names: list[str], cells: list[str]) -> dict:
@@ -97,12 +116,18 @@ def _parse_row(names: list[str], cells: list[str]) -> dict:
     for name in NUMBERS:
         if name in row:
             row[name] = _parse_number(name, row[name])
-    for group in (BOX, EYES, ANGLES):
+    for group in _GROUPS:
         empty = [name for name in group if math.isnan(row.get(name, math.nan))]
-        if empty and (len(empty) < len(group) or (group is ANGLES and "yaw" in row)):
+        required = group in (ANGLES, QUATERNION) and group[0] in row
+        if empty and (len(empty) < len(group) or required):
             raise HeadPoseError(f"'{empty[0]}' is missing. Give all of {', '.join(group)}.")
+    for group in (QUATERNION, GAZE):
+        if abs(math.hypot(*(row.get(name, math.nan) for name in group)) - 1) > 0.02:
+            raise HeadPoseError(f"{', '.join(group)} are not of length 1. Normalise them.")
+    if abs(row.get("eyes_open", 0.5) - 0.5) > 0.5:
+        raise HeadPoseError(f"eyes_open is {row['eyes_open']:g}. Give 0 (shut) to 1 (open).")
     # WIDER FACE has boxes of no size, which only a pose cannot be learned from.
-    least = 1 if "yaw" in row else 0
+    least = 1 if "yaw" in row or "qx" in row else 0
     if min(row.get("x1", 1) - row.get("x0", 0), row.get("y1", 1) - row.get("y0", 0)) < least:
         raise HeadPoseError("the box is empty. x1 and y1 are its far corner, not its size.")
     if row.get("eye_span", 1) <= 0:
@@ -113,7 +138,7 @@ def _parse_row(names: list[str], cells: list[str]) -> dict:
 def _parse_number(name: str, text: str) -> float:
     if not text:
         return math.nan
-    if name == "ignore":
+    if name in _SWITCHES:
         text = _FLAGS.get(text.lower(), text)
     if re.fullmatch(r"[1-9]\d?,\d{3}", text):
         raise HeadPoseError(f"{name} is '{text}', which reads two ways. Write it with no comma.")
