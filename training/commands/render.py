@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,10 @@ from training.commands.options import EXISTING
 from training.data.labels import SPLITS
 from training.data.pack import Photo, write_pack
 from training.render.assets import cache_path
+from training.render.clips import check_video, truth_path, write_clip
 from training.render.download import make_cache
 from training.render.packs import Plan, face_photos, scene_photos
+from training.render.script import read_script
 from training.render.studio import Studio
 from training.render.textures import Backgrounds
 
@@ -104,6 +107,22 @@ def scenes(out: Path, size: str, fov: float, calibration: Path | None, **options
     camera = _calibrated(calibration) if calibration else Camera.from_fov(width, height, fov)
     plan, studio = _plan(**options), Studio()
     _write(out, scene_photos(studio, plan, camera), plan, studio)
+
+
+@render.command()
+@click.argument("script_file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--out", required=True, type=Path, help="An .mp4 file. Its truth goes in a .json.")
+@_calibration_option
+@_backgrounds_option
+def clip(script_file: Path, out: Path, calibration: Path | None, backgrounds: Path | None) -> None:
+    """Films a YAML script, and writes each frame's truth beside the clip."""
+    script = read_script(script_file)
+    if calibration:
+        script = replace(script, camera=_calibrated(calibration))
+    check_video(out, script)
+    _refuse_existing(out, truth_path(out))
+    write_clip(out, Studio(), script, Backgrounds(backgrounds, "test"))
+    click.echo(f"Wrote {len(script.stamps)} frames to {out}, and their truth to {truth_path(out)}.")
 
 
 def _calibrated(path: Path) -> Camera:

@@ -23,7 +23,8 @@ LONG_HAIR = ("bob01", "bob02", "Braid01", "long01", "ponytail01")
 BROWS = tuple(f"eyebrow{number:03}" for number in range(1, 13))
 LASHES = ("Eyelashes01", "eyelashes02", "eyelashes03")
 # These have long sleeves and long legs, and fit every body.
-SUITS = (*(f"male_casualsuit0{number}" for number in "1235"), "male_elegantsuit01")
+JACKETS = ("male_casualsuit05", "male_elegantsuit01")
+SUITS = ("male_casualsuit01", "male_casualsuit02", "male_casualsuit03", *JACKETS)
 TEETH, EYEBALLS, FEDORA = "Teeth_Base", "Low-Poly", "fedora"
 ITEMS = {
     "hair": SHORT_HAIR + LONG_HAIR,

@@ -12,8 +12,8 @@ import numpy as np
 from headpose_ros import Camera
 from training.data.labels import BOX, EYES, GAZE, HEAD_BOX, QUATERNION, SPLITS
 from training.data.pack import Photo
-from training.render.mesh import unit
-from training.render.person import make_person
+from training.render.people.mesh import unit
+from training.render.people.person import make_person
 from training.render.stage import Actor, random_actor, random_light
 from training.render.studio import FACE_MIDDLE, Studio, Truth, developed
 from training.render.textures import Backgrounds, random_cut
@@ -76,7 +76,7 @@ def _moved(actor: Actor, position: np.ndarray) -> Actor:
 def scene_photos(studio: Studio, plan: Plan, camera: Camera) -> Iterator[Photo]:
     for number in range(plan.count):
         random = np.random.default_rng(plan.seed_of(_SCENES, number, 0))
-        actors = []
+        actors: list[Actor] = []
         for member in range(1, random.integers(1, 5) + 1):
             person = make_person(studio.assets, plan.seed_of(_SCENES, number, member))
             pixel = random.uniform((0.04, 0.12), (0.96, 0.7)) * (camera.width, camera.height)

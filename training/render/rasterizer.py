@@ -11,9 +11,9 @@ from scipy.spatial.transform import Rotation
 from headpose_ros import HeadPoseError
 from training.render import shaders
 from training.render.assets import Assets
-from training.render.body import EYE_POINT_AHEAD
-from training.render.mesh import Part, directions, unit
-from training.render.person import Person
+from training.render.people.body import EYE_POINT_AHEAD
+from training.render.people.mesh import Part, directions, unit
+from training.render.people.person import Person
 from training.render.stage import GAZE_LIFT, MESH_AXES, Actor, Light, sight_to
 from training.render.textures import texture_pixels
 

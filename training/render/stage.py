@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from training.render.mesh import directions, unit
-from training.render.person import Person
+from training.render.people.mesh import directions, unit
+from training.render.people.person import Person
 
 # The data sets' face frame is the mesh's, pitched down by this many degrees.
 FACE_FRAME_PITCH = 5.0

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from training.render.body import CHIN_VERTEX, Body
-from training.render.mesh import (
+from training.render.people.body import CHIN_VERTEX, Body
+from training.render.people.mesh import (
     Material,
     Part,
     Wrap,

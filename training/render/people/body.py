@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from training.render.assets import EYEBALLS, FACE_SHAPES, RACES, Assets
-from training.render.mesh import Surface
+from training.render.people.mesh import Surface
 
 # The eye point is this many eyeball radii ahead of the eyeballs' centres.
 EYE_POINT_AHEAD = 0.7
@@ -141,7 +141,7 @@ def _feature_groups(assets: Assets) -> list[list[str]]:
 
 def _features(assets: Assets, random: np.random.Generator) -> dict[str, float]:
     groups = _feature_groups(assets)
-    weights = {}
+    weights: dict[str, float] = {}
     for index in random.choice(len(groups), 40, replace=False):
         weights |= dict.fromkeys(groups[index], random.uniform(0.1, 0.6))
     return weights

@@ -1,0 +1,1 @@
+"""Seeded people: their bodies, and what they wear."""
