@@ -12,7 +12,7 @@ ROS = [
     *(f"ros-jazzy-{name}-msgs" for name in ("sensor", "geometry", "visualization", "diagnostic")),
     "ros-jazzy-std-srvs",
 ]
-TRAIN = ["matplotlib", "onnx", "safetensors", "scipy"]
+TRAIN = ["matplotlib", "moderngl>=5.8", "onnx", "safetensors", "scipy"]
 # Builds the message packages that the wheels lack.
 MESSAGE_TOOLS = [
     *(

@@ -2,16 +2,18 @@
 
 import click
 
-from headpose_ros.support.reporting import ReportingGroup
 from training.commands.evaluate import evaluate
 from training.commands.export import engine, export
 from training.commands.fit import fit
 from training.commands.prepare import label, mend, prepare, teach
+from training.commands.render import render
 from training.commands.train import train
+from training.runtime import ReportingGroup
 
 
 @click.group(
-    cls=ReportingGroup, commands=[prepare, label, mend, teach, train, evaluate, export, fit, engine]
+    cls=ReportingGroup,
+    commands=[prepare, label, mend, teach, render, train, evaluate, export, fit, engine],
 )
 def main() -> None:
     """Makes the models and engines of headpose_ros."""

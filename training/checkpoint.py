@@ -10,8 +10,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.support.files import atomic_path
+from headpose_ros import HeadPoseError
+from training.runtime import atomic_path
 from training.settings import Settings, settings_from_dict
 
 FORMAT_VERSION = 1
@@ -25,6 +25,8 @@ class Progress:
     seconds: float = 0.0
     # A row of losses and validation figures for each time the run was saved.
     curves: list[dict[str, float]] = field(default_factory=list)
+    # Tells the data that the run has had from any other. Empty in a checkpoint of release 0.1.0.
+    data_digest: str = ""
 
 
 @dataclass

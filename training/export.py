@@ -17,26 +17,30 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
-from headpose_ros.attention.classes import CLASSES
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.inference.check import Deviation, check
-from headpose_ros.inference.migration import DETECTOR_ONLY_SEARCH, TRACKING_SEARCH
-from headpose_ros.inference.model import (
-    FORMAT_VERSION,
-    INFO_KEY,
-    INT8_KEY,
-    REFERENCE_KEY,
-    encode_reference,
-)
-from headpose_ros.inference.onnxruntime import CpuNetwork
-from headpose_ros.inference.outputs import DETECTOR, OWN_CLASSES, pose_outputs
-from headpose_ros.support import portrait
-from headpose_ros.support.files import atomic_path
+from headpose_ros import HeadPoseError
 from training.angles import turns_from_angles
 from training.checkpoint import Checkpoint
 from training.models.detector import Cells
 from training.models.lwposr import Prediction
 from training.quantize import quantized
+from training.runtime import (
+    CLASSES,
+    DETECTOR,
+    DETECTOR_ONLY_SEARCH,
+    FORMAT_VERSION,
+    INFO_KEY,
+    INT8_KEY,
+    OWN_CLASSES,
+    REFERENCE_KEY,
+    TRACKING_SEARCH,
+    CpuNetwork,
+    Deviation,
+    atomic_path,
+    check,
+    encode_reference,
+    portrait,
+    pose_outputs,
+)
 from training.settings import Settings
 from training.tasks import make_model
 

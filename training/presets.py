@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from headpose_ros.detection.framing import Framing
 from training.models.lwposr import LwPosrSettings
+from training.runtime import Framing
 from training.settings import Recipe, Settings
 
 _PAPER = Settings(

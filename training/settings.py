@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from headpose_ros.detection.framing import Framing
 from training.models.classifier import ClassifierSettings
 from training.models.detector import DetectorSettings
 from training.models.lwposr import LwPosrSettings
+from training.runtime import Framing
 
 
 @dataclass(frozen=True)

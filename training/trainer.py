@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from torch import Tensor, distributed, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 from tqdm import tqdm
 
-from headpose_ros.errors import HeadPoseError
+from headpose_ros import HeadPoseError
 from training.checkpoint import FILE_NAME, Checkpoint, Progress
 from training.curves import write_curves
 from training.optimizer import learning_rate, make_optimizers
@@ -38,7 +38,9 @@ class Budget:
 
 
 class Trainer:
-    def __init__(self, settings: Settings, folder: Path, device: torch.device) -> None:
+    def __init__(
+        self, settings: Settings, folder: Path, device: torch.device, data_digest: str
+    ) -> None:
         self.settings, self.folder, self.device = settings, folder, device
         self.rank = distributed.get_rank() if distributed.is_initialized() else 0
         self.processes = distributed.get_world_size() if distributed.is_initialized() else 1
@@ -46,7 +48,7 @@ class Trainer:
         self.model = make_model(settings).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.model).eval()
         self.optimizers = make_optimizers(self.model, settings.recipe)
-        self.progress = Progress()
+        self.progress = Progress(data_digest=data_digest)
 
     def start_from(self, checkpoint: Checkpoint) -> None:
         """Takes another run's weights, and nothing else."""
@@ -68,7 +70,12 @@ class Trainer:
                 f"{self.folder} holds a {checkpoint.settings.preset} run with other settings. "
                 "Repeat its command to resume it, or choose another --out."
             )
-        self.progress = checkpoint.progress
+        if checkpoint.progress.data_digest not in ("", self.progress.data_digest):
+            raise HeadPoseError(
+                f"{self.folder} holds a run on other data, or on other labels. To go on from its "
+                f"weights, give `--init {self.folder}` and another --out."
+            )
+        self.progress = replace(checkpoint.progress, data_digest=self.progress.data_digest)
         self.average.load_state_dict(checkpoint.groups["model"])
         self.model.load_state_dict(checkpoint.groups["live"])
         for number, optimizer in enumerate(self.optimizers):

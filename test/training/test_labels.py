@@ -54,3 +54,19 @@ def test_a_pack_is_a_zip_a_zipped_folder_or_a_folder(faces, tmp_path):
     (tmp_path / "folder/2.jpg").unlink()
     with pytest.raises(HeadPoseError, match=r"no readable '2\.jpg'"):
         list(Pack(tmp_path / "folder").photos("val"))
+
+
+@pytest.mark.parametrize("rows", [20, 20_000])
+@pytest.mark.parametrize("closed_at", [None, 15])
+def test_an_unclosed_quote_names_its_line(rows, closed_at):
+    lines = ["file,x0,y0,x1,y1,note", *(f"{n}.jpg,1,2,30,40,fine" for n in range(rows))]
+    lines[11] = '10.jpg,1,2,30,40,"odd'
+    if closed_at:
+        lines[closed_at] += '"'
+    with pytest.raises(HeadPoseError, match="line 12: a quote is not closed"):
+        parse_labels("\n".join(lines).encode(), "labels.csv")
+
+
+def test_a_note_may_span_lines():
+    text = 'file,x0,y0,x1,y1,note\na.jpg,1,2,30,40,"odd,\nand blurred"\nb.jpg,1,2,30,40,\n'
+    assert len(parse_labels(text.encode(), "labels.csv")) == 2

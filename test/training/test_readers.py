@@ -231,3 +231,23 @@ def test_mend_and_teach_name_the_wrong_kind_of_file(training, half_boxed, faces,
         "not OpNet": ("teach", half_boxed, "--teacher", pose),
     }.items():
         assert cause in training(*arguments, "--out", out, status=1)
+
+
+@pytest.mark.parametrize("layout", ["{split}/0001.{end}", "{end}/{split}/0001.{end}"])
+def test_voc_photos_of_one_name_each_get_their_own_boxes(training, tmp_path, layout):
+    for split, right in (("train", 20), ("val", 30)):
+        photo, notes = (
+            tmp_path / "voc" / layout.format(split=split, end=e) for e in ("jpg", "xml")
+        )
+        for path in (photo, notes):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(str(photo), np.zeros((40, 40), np.uint8))
+        notes.write_text(
+            "<annotation><size><width>40</width><height>40</height></size><object><bndbox>"
+            f"<xmin>1</xmin><ymin>1</ymin><xmax>{right}</xmax><ymax>9</ymax></bndbox></object>"
+            "</annotation>"
+        )
+    training("prepare", "voc", tmp_path / "voc", "--out", tmp_path / "voc.zip")
+    labels = Pack(tmp_path / "voc.zip").labels
+    assert [name.split("/")[-2] for name in labels.words("file")] == ["train", "val"]
+    assert labels.numbers("x1").ravel().tolist() == [20, 30]

@@ -1,6 +1,7 @@
 """The commands, end to end."""
 
 import json
+import shutil
 import socket
 import time
 
@@ -10,7 +11,9 @@ import pytest
 import torch
 
 from headpose_ros import HeadPoseError, HeadTracker
+from headpose_ros.inference.model import bundled_model
 from headpose_ros.support import portrait
+from test.support.packs import face_pack
 from test.support.paths import RELEASED, ROOT, data, finish, run, start
 from test.support.pictures import with_heads
 from test.support.rtx import engine_size
@@ -72,6 +75,7 @@ def test_scenes_teach_face_or_not_and_a_run_can_start_from_the_shipped_weights(
         0.01,
         "--init",
         SHIPPED,
+        *("--detector", bundled_model("detector"), "--judge", bundled_model("pose")),
         "--out",
         tmp_path,
     )
@@ -226,6 +230,8 @@ def test_zones_from_folders_of_pictures_become_the_attention_classes(training, t
     assert training("evaluate", model, "--data", tmp_path / "zones.zip", "--split", "all").split()[
         -4:
     ] == ["all", "10", "10", "100.00"]
+    scored = training("evaluate", model, "--data", tmp_path / "zones")
+    assert "On 20 of the 20 pictures" in scored and scored.split()[-3:] == ["10", "10", "100.00"]
     assert engine_size(model, "fp16") > 100_000
 
 
@@ -293,3 +299,34 @@ def test_the_fit_recovers_the_line_that_made_its_candidates():
     assert (found.settling_gain, found.close_look_gain) == pytest.approx((3, 1), abs=0.05)
     with pytest.raises(HeadPoseError, match="Give more photos"):
         fit(candidates[:40], least_evidence=1.0)
+
+
+def test_a_run_notices_other_data_and_mended_labels(training, faces, tmp_path):
+    folder = tmp_path / "unpacked"
+    shutil.unpack_archive(faces, folder)
+    command = ["train", "--preset", "lwposr-fast", "--steps", 1, *SMALL, "--out", tmp_path / "run"]
+    training(*command, "--data", faces)
+    assert "already complete" in training(*command, "--data", folder)
+    labels = folder / "labels.csv"
+    labels.write_text(labels.read_text().replace("0.00,0.00", "5.00,0.00", 1))
+    for other in (folder, face_pack(tmp_path / "other.zip", 12)):
+        assert "other data, or on other labels" in training(*command, "--data", other, status=1)
+
+
+def test_from_scratch_no_bundled_weights_take_part(training, faces, scenes, tmp_path, monkeypatch):
+    monkeypatch.setattr("onnxruntime.InferenceSession", None)
+    training(
+        "train", "--preset", "lwposr-fast", "--data", faces, scenes, "--steps", 1, "--out", tmp_path
+    )
+    assert Checkpoint.load(tmp_path).progress.curves[-1]["face"] > 0
+
+
+def test_evaluate_and_export_replace_only_their_own_files(training, faces, tmp_path):
+    shutil.copy(SHIPPED, tmp_path / "mine.safetensors")
+    (mine := tmp_path / "mine.onnx").write_text("mine")
+    assert "left alone" in training("export", tmp_path / "mine.safetensors", status=1)
+    for option, name in (("--json", "a.json"), ("--worst", "a.png")):
+        assert "left alone" in training("evaluate", "--data", faces, option, mine, status=1)
+        for _ in range(2):
+            training("evaluate", "--data", faces, option, tmp_path / name)
+    assert mine.read_text() == "mine"

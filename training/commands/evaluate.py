@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import tempfile
 from pathlib import Path
 
 import click
@@ -10,13 +11,14 @@ import cv2
 import numpy as np
 
 from headpose_ros import HeadPoseError, HeadTracker
-from headpose_ros.support.files import atomic_path
-from training.commands.models import models_by_role
 from training.commands.options import SeveralValues, data_option, models_argument
 from training.evaluation import classes, detection, pose
 from training.evaluation.hardships import HARDSHIPS
+from training.model_files import models_by_role
 from training.packs.labels import SPLITS, Labels
 from training.packs.pack import Pack
+from training.readers.folders import as_pack
+from training.runtime import atomic_path, check_output
 
 Table = dict[str, dict[str, float]]
 
@@ -53,11 +55,18 @@ def evaluate(
     classifier = roles.pop("attention_model", None)
     tracker = HeadTracker(backend="cpu", **roles)
     report: dict[str, Table] = {}
-    for pack in map(Pack, data):
-        chosen = {"1": "all", "2": "test", None: split}[protocol] or _held_out(pack.labels)
+    for output, is_ours in ((json_path, _is_our_json), (worst, _is_our_sheet)):
+        if output:
+            check_output(output, is_ours, [path for path in data if path.is_file()], overwrite=True)
+    scratch = Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory()))
+    for number, path in enumerate(data):
+        pack = Pack(as_pack(path, scratch / f"{number}.zip"))
+        # A folder of classes has no split of the user's choosing.
+        usual = _held_out(pack.labels) if pack.path == path else "all"
+        chosen = {"1": "all", "2": "test", None: split}[protocol] or usual
         labels = pack.labels if chosen == "all" else pack.labels.split(chosen)
         if not len(labels):
-            raise HeadPoseError(f"{pack.path} has no '{chosen}' rows. Choose another --split.")
+            raise HeadPoseError(f"{path} has no '{chosen}' rows. Choose another --split.")
         if classifier and pack.labels.has("coarse"):
             table = classes.figures(classifier, pack, None if chosen == "all" else chosen)
         elif pack.has_poses:
@@ -68,12 +77,28 @@ def evaluate(
         elif pack.is_scenes:
             table = {"all": detection.figures(tracker, pack, labels)}
         else:
-            raise HeadPoseError(f"{pack.path} has only classes. Name a classifier to measure.")
-        report[str(pack.path)] = table
-        _print(f"{pack.path.name} ({chosen})", table)
+            raise HeadPoseError(f"{path} has only classes. Name a classifier to measure.")
+        report[str(path)] = table
+        scored, held = len(labels.by_file()), len(pack.labels.by_file())
+        rest = "" if scored == held else "; --split all takes the rest too"
+        click.echo(f"On {scored} of the {held} pictures in {path}{rest}.")
+        _print(f"{path.name} ({chosen})", table)
     if json_path:
         with atomic_path(json_path) as partial:
             partial.write_text(json.dumps(report, indent=2))
+
+
+def _is_our_json(path: Path) -> bool:
+    try:
+        tables = json.loads(path.read_bytes()).values()
+        return bool(tables) and all("all" in table for table in tables)
+    except (ValueError, AttributeError, TypeError):
+        return False
+
+
+def _is_our_sheet(path: Path) -> bool:
+    picture = cv2.imread(str(path))
+    return picture is not None and picture.shape == pose.SHEET_SHAPE
 
 
 def _held_out(labels: Labels) -> str:
@@ -88,6 +113,7 @@ def _pose_table(
     results = pose.run(tracker, pose.labelled_faces(pack, labels))
     table = pose.breakdown(results)
     if worst and results.heads:
+        check_output(worst, _is_our_sheet, [], overwrite=True)
         with atomic_path(worst) as partial:
             partial.write_bytes(cv2.imencode(".png", pose.worst_cases(results))[1].tobytes())
     for name, hardship in HARDSHIPS.items() if hard else ():

@@ -6,12 +6,15 @@ from pathlib import Path
 
 import click
 
-from headpose_ros.inference.tensorrt.engines import build_engines
-from headpose_ros.support.reporting import show_log
 from training.checkpoint import Checkpoint
-from training.commands.models import onnx_files
 from training.commands.options import EXISTING, models_argument
 from training.export import export as export_checkpoint
+from training.model_files import onnx_files
+from training.runtime import INFO_KEY, build_engines, check_output, show_log
+
+
+def _is_our_model(path: Path) -> bool:
+    return path.is_file() and INFO_KEY.encode() in path.read_bytes()
 
 
 @click.command()
@@ -20,6 +23,7 @@ def export(run: Path) -> None:
     """Writes the ONNX model of RUN (a folder or a checkpoint), checked against PyTorch."""
     checkpoint = Checkpoint.load(run)
     path = run / f"{checkpoint.settings.preset}.onnx" if run.is_dir() else run.with_suffix(".onnx")
+    check_output(path, _is_our_model, [], overwrite=True)
     deviation = export_checkpoint(checkpoint, path)
     click.echo(f"Wrote {path}, {deviation}.")
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 from headpose_ros import HeadPoseError, HeadTracker
-from training.commands.models import models_by_role
 from training.commands.options import SeveralValues, data_option, models_argument
 from training.evaluation import search_fit
 from training.export import copy_with_search
+from training.model_files import models_by_role
 from training.packs.pack import Pack
 
 

@@ -8,10 +8,8 @@ from pathlib import Path
 import click
 
 from headpose_ros import HeadPoseError, HeadTracker
-from headpose_ros.detection.detector import make_detector
-from headpose_ros.inference.onnxruntime import CpuNetwork
-from training.commands.models import models_by_role
 from training.commands.options import EXISTING
+from training.model_files import load_detector, models_by_role
 from training.packs.pack import Pack, Photo, write_pack
 from training.readers.biwi import read_biwi
 from training.readers.boxes import read_empty, read_voc
@@ -80,10 +78,7 @@ def _scenes(path: Path) -> Pack:
 @_out_option
 def mend(scenes: Path, detector: Path, out: Path) -> None:
     """Copies a pack of scenes, and marks the faces that have no box as ones to ignore."""
-    network = CpuNetwork(detector)
-    if network.model.role != "detector":
-        raise HeadPoseError(f"{detector} is not a face detector. Give one as --detector.")
-    _write(out, mended_scenes(_scenes(scenes), make_detector(network)))
+    _write(out, mended_scenes(_scenes(scenes), load_detector(detector)))
 
 
 @click.command()

@@ -14,15 +14,15 @@ import cv2
 import torch
 from torch import distributed
 
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.support.allocator import keep_large_buffers
+from headpose_ros import HeadPoseError
 from training.checkpoint import FILE_NAME, Checkpoint
 from training.commands.options import EXISTING, SeveralValues, data_option
 from training.models.classifier import LWPOSR
 from training.overrides import overridden
-from training.packs.pack import LABELS, write_pack
+from training.packs.pack import digest_of
 from training.presets import PRESETS
-from training.readers.folders import read_folders
+from training.readers.folders import as_pack
+from training.runtime import keep_large_buffers
 from training.settings import Settings
 from training.tasks import Inputs, make_task
 from training.tasks.classifier import classes_in
@@ -42,7 +42,10 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--set", "assignments", multiple=True, metavar="GROUP.NAME=VALUE", help="A setting.")
 @click.option("--init", type=EXISTING, help="Start from the weights of this run or checkpoint.")
 @click.option(
-    "--detector", type=EXISTING, help="Whose false hits to learn. Default: the bundled one."
+    "--detector", type=EXISTING, help="With scenes: a detector whose false hits are learned."
+)
+@click.option(
+    "--judge", type=EXISTING, help="With --detector: a pose model whose mistakes are drawn most."
 )
 @click.option("--threads", default=1, type=click.IntRange(1), help="CPU threads for each process.")
 @click.option("--save-every", default=120.0, type=_POSITIVE, help="Seconds between checkpoints.")
@@ -56,12 +59,15 @@ def train(
     assignments: tuple[str, ...],
     init: Path | None,
     detector: Path | None,
+    judge: Path | None,
     threads: int,
     save_every: float,
 ) -> None:
     """Trains a model, on a GPU if there is one. Under torchrun, on many."""
     if sum(length is not None for length in (steps, minutes, epochs)) > 1:
         raise HeadPoseError("Give only one of --steps, --minutes and --epochs.")
+    if judge and not detector:
+        raise HeadPoseError("--judge looks at a detector's boxes. Give --detector too.")
     settings = overridden(PRESETS[preset], assignments)
     start = Checkpoint.load(init) if init else None
     _tune_process(threads)
@@ -69,20 +75,25 @@ def train(
     with _device() as device, tempfile.TemporaryDirectory() as scratch:
         packs = list(data)
         if settings.task == "classifier":
-            packs = [_as_pack(path, Path(scratch) / f"{n}.zip") for n, path in enumerate(data)]
+            packs = [as_pack(path, Path(scratch) / f"{n}.zip") for n, path in enumerate(data)]
             settings = _for_classifier(settings, packs, start)
-        trainer = Trainer(settings, out, device)
+        trainer = Trainer(settings, out, device, digest_of(packs))
         if (out / FILE_NAME).exists():
             trainer.resume(Checkpoint.load(out))
             click.echo(f"Resuming {out} at step {trainer.progress.step}.")
         elif start:
             trainer.start_from(start)
-        task = make_task(settings, Inputs(packs, out, device, detector))
+        task = make_task(
+            settings, Inputs(data=packs, scratch=out, device=device, detector=detector, judge=judge)
+        )
         if epochs:
             steps = max(
                 1, round(epochs * len(task) / settings.recipe.batch_size / trainer.processes)
             )
-        trainer.run(task, Budget(steps, minutes or DEFAULT_MINUTES, save_every))
+        budget = Budget(steps, minutes or DEFAULT_MINUTES, save_every)
+        if budget.spent(trainer.progress) >= 1 and trainer.rank == 0:
+            click.echo("This run was already complete, so no step is taken.")
+        trainer.run(task, budget)
         if trainer.rank == 0:
             click.echo(f"Done. Make the ONNX file with: python -m training export {out}")
 
@@ -107,13 +118,6 @@ def _device() -> Iterator[torch.device]:
     finally:
         if distributed.is_initialized():
             distributed.destroy_process_group()
-
-
-def _as_pack(path: Path, scratch: Path) -> Path:
-    if not path.is_dir() or (path / LABELS).exists():
-        return path
-    write_pack(scratch, read_folders(path))
-    return scratch
 
 
 def _for_classifier(settings: Settings, packs: list[Path], start: Checkpoint | None) -> Settings:

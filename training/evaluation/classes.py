@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from headpose_ros.detection.framing import Framing
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.inference.onnxruntime import CpuNetwork
+from headpose_ros import HeadPoseError
 from training.packs.pack import Pack
+from training.runtime import CpuNetwork, Framing
 from training.tasks.classifier import Examples
 
 

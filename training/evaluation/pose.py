@@ -12,17 +12,17 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 from headpose_ros import Camera, Head, HeadTracker
-from headpose_ros.attention.classes import BORDERS, CLASSES
-from headpose_ros.geometry.rotations import FRONTAL
 from training.angles import angle_errors, angles_from_turns, turns_from_angles
 from training.evaluation.hardships import Face
 from training.packs.labels import ANGLES, BOX, EYES, Labels
 from training.packs.pack import Pack
+from training.runtime import BORDERS, CLASSES, FRONTAL
 
 # Labels are relative to the line of sight, which a very long lens makes the optical axis.
 LONG_LENS = 1.0
 PROTOCOL_LIMIT = 99.0
-THUMBNAIL = 128
+THUMBNAIL, SHEET_COLUMNS, SHEET_ROWS = 128, 8, 5
+SHEET_SHAPE = SHEET_ROWS * THUMBNAIL, SHEET_COLUMNS * THUMBNAIL, 3
 
 
 def long_lens(image: np.ndarray) -> Camera:
@@ -134,11 +134,11 @@ def breakdown(results: Results) -> dict[str, dict[str, float]]:
     return {name: figures(results, among) for name, among in groups.items() if among.any()}
 
 
-def worst_cases(results: Results, columns: int = 8, rows: int = 5) -> np.ndarray:
+def worst_cases(results: Results) -> np.ndarray:
     """The label's nose direction in green, the estimate's in red, and the geodesic error."""
-    sheet = np.zeros((rows * THUMBNAIL, columns * THUMBNAIL, 3), np.uint8)
+    sheet = np.zeros(SHEET_SHAPE, np.uint8)
     truth, middle = results.truth[results.found], (THUMBNAIL // 2,) * 2
-    for place, index in enumerate(np.argsort(-results.geodesic)[: rows * columns]):
+    for place, index in enumerate(np.argsort(-results.geodesic)[: SHEET_ROWS * SHEET_COLUMNS]):
         cell = cv2.imdecode(np.frombuffer(results.thumbnails[index], np.uint8), cv2.IMREAD_COLOR)
         assert cell is not None
         for turn, colour in ((truth[index], (0, 220, 0)), (results.turns[index], (0, 0, 255))):
@@ -146,6 +146,6 @@ def worst_cases(results: Results, columns: int = 8, rows: int = 5) -> np.ndarray
             cv2.arrowedLine(cell, middle, tip, colour, 2, cv2.LINE_AA)
         text = f"{results.geodesic[index]:.0f}"
         cv2.putText(cell, text, (3, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (0, 255, 255), 2)
-        top, left = place // columns * THUMBNAIL, place % columns * THUMBNAIL
+        top, left = place // SHEET_COLUMNS * THUMBNAIL, place % SHEET_COLUMNS * THUMBNAIL
         sheet[top : top + THUMBNAIL, left : left + THUMBNAIL] = cell
     return sheet

@@ -9,13 +9,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from headpose_ros import Camera, HeadPoseError, HeadTracker
-from headpose_ros.detection.search import SETTLED, SearchFit
-from headpose_ros.detection.sighting import distinct, face_box
-from headpose_ros.imaging.frame import as_frame
-from headpose_ros.imaging.view import Scene
 from training.evaluation.detection import judge, wanted_faces
 from training.packs.labels import Labels
 from training.packs.pack import Pack
+from training.runtime import SETTLED, Scene, SearchFit, as_frame, distinct, face_box
 
 FEWEST_OF_EACH_KIND = 30
 # The percentage of true heads that a shortcut must let through: in a photo, and in one of a

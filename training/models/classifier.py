@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from headpose_ros.errors import HeadPoseError
+from headpose_ros import HeadPoseError
 from training.models.lwposr import LwPosr, LwPosrSettings
 from training.models.regions import RegionHead
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from headpose_ros.attention.classes import CLASSES
 from training.models.encoder import EncoderLayer, MapEncoder
 from training.models.regions import RegionHead
+from training.runtime import CLASSES
 
 HEAD_WIDTH = 16
 REGION_WIDTH = 32

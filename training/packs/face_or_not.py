@@ -12,22 +12,18 @@ from pathlib import Path
 
 import numpy as np
 
-from headpose_ros import HeadTracker
-from headpose_ros.detection.framing import Framing
-from headpose_ros.detection.search import SETTLED
-from headpose_ros.geometry.rotations import IDENTITY
-from headpose_ros.imaging.frame import as_frame
-from headpose_ros.imaging.view import Scene, aim_at_box
 from training.evaluation.pose import long_lens
+from training.model_files import load_detector, load_judge
 from training.packs.pack import Pack
 from training.packs.patches import Patches, box_places
+from training.runtime import IDENTITY, SETTLED, Framing, PoseEstimator, Scene, aim_at_box, as_frame
 
 BACKGROUNDS_A_PHOTO, NEAR_MISSES_A_PHOTO, FALSE_HITS_A_PHOTO, FACES_A_PHOTO = 1, 2, 10, 4
 # Smaller places may be faces that the photo's labels left out.
 SMALLEST_SIDE, SMALLEST_FACE = 18, 26
 # The detector sees each photo at these settings of `min_face_size`, and down to this logit.
 MINING_FACE_SIZES, MINING_EVIDENCE = (1 / 16, 1 / 30), -1.2
-# What the bundled pose model gets wrong, or nearly, is drawn this many times more often.
+# What the judge gets wrong, or nearly, is drawn this many times more often.
 DOUBTFUL_LOGIT, DOUBTFUL_WEIGHT = 2.0, 5
 
 
@@ -61,15 +57,19 @@ class FaceOrNot(Patches):
         scratch: Path,
         shape: tuple[int, int],
         framing: Framing,
+        *,
         detector: Path | None,
+        judge: Path | None,
     ) -> None:
-        """`shape` is the network's channels and size."""
+        """`shape` is the network's channels and size. Only the models that are named take part."""
         super().__init__(scratch, shape[1])
         self.faces: list[int] = []
         self.others: list[int] = []
         if not packs:
             return
-        self._tracker, self._framing = HeadTracker(backend="cpu", detector_model=detector), framing
+        self._framing = framing
+        self._detector = load_detector(detector) if detector else None
+        self._judge = load_judge(judge) if judge else None
         random = np.random.default_rng(0)
         for pack in packs:
             for image, labels in pack.photos("train", shape[0]):
@@ -88,30 +88,43 @@ class FaceOrNot(Patches):
         places = _random_places(np.array(image.shape[1::-1]), faces, random)
         yield from ((place, False, False) for place in places[_clear_of(faces, places)])
 
-        detector, frame = self._tracker.search.detector, as_frame(image)
-        shrunk = (detector.shrunk(frame, size) for size in MINING_FACE_SIZES)
-        found = [box for level in shrunk for box in detector.detect(level, 0, MINING_EVIDENCE)]
-        surest_first = sorted(found, key=lambda detection: -detection.logit)
-        starts, ends = np.hsplit(np.reshape([box for box, _ in surest_first], (-1, 4)), 2)
-        sides = (ends - starts).max(axis=1, initial=0) * self._framing.box_sides
-        hits = np.c_[(starts + ends) / 2, sides]
-        hits, logits = self._settled(image, hits[_clear_of(faces, hits)][:FALSE_HITS_A_PHOTO])
+        hits = self._hits(image)
+        hits = hits[_clear_of(faces, hits)][:FALSE_HITS_A_PHOTO]
+        if self._judge is None:
+            yield from ((place, False, False) for place in hits)
+            yield from ((face, True, False) for face in sure)
+            return
+
+        hits, logits = _settled(self._judge, image, hits)
         for place, logit, clear in zip(hits, logits, _clear_of(faces, hits)):
             if clear:
                 yield place, False, logit > -DOUBTFUL_LOGIT
-
-        for face, place, logit in zip(sure, *self._settled(image, sure)):
+        for face, place, logit in zip(sure, *_settled(self._judge, image, sure)):
             strayed = (
                 math.dist(face[:2], place[:2]) > 0.25 * face[2]
                 or not 0.7 < place[2] / face[2] < 1.4
             )
             yield face if strayed else place, True, logit < DOUBTFUL_LOGIT
 
-    def _settled(self, image: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, list[float]]:
-        """Where the bundled pose model moves each crop: to whatever looks most like a face."""
-        camera = long_lens(image)
-        boxes = np.c_[places[:, :2] - places[:, 2:] / 2, places[:, :2] + places[:, 2:] / 2]
-        views = [aim_at_box(box, 1.0, camera, IDENTITY) for box in boxes.tolist()]
-        sightings = self._tracker.pose.settle(Scene(as_frame(image), camera), views, 2 * SETTLED)
-        moved = [(*camera.project(*s.view.direction), s.view.side * camera.fx) for s in sightings]
-        return np.reshape(moved, (-1, 3)), [sighting.face_logit for sighting in sightings]
+    def _hits(self, image: np.ndarray) -> np.ndarray:
+        """The places of the detector's boxes, the surest first."""
+        detector, found = self._detector, []
+        for size in MINING_FACE_SIZES:
+            if detector:
+                found += detector.detect(detector.shrunk(as_frame(image), size), 0, MINING_EVIDENCE)
+        found.sort(key=lambda detection: -detection.logit)
+        starts, ends = np.hsplit(np.reshape([box for box, _ in found], (-1, 4)), 2)
+        sides = (ends - starts).max(axis=1, initial=0) * self._framing.box_sides
+        return np.c_[(starts + ends) / 2, sides]
+
+
+def _settled(
+    judge: PoseEstimator, image: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, list[float]]:
+    """Where the judge moves each crop: to whatever looks most like a face."""
+    camera = long_lens(image)
+    boxes = np.c_[places[:, :2] - places[:, 2:] / 2, places[:, :2] + places[:, 2:] / 2]
+    views = [aim_at_box(box, 1.0, camera, IDENTITY) for box in boxes.tolist()]
+    sightings = judge.settle(Scene(as_frame(image), camera), views, 2 * SETTLED)
+    moved = [(*camera.project(*s.view.direction), s.view.side * camera.fx) for s in sightings]
+    return np.reshape(moved, (-1, 3)), [sighting.face_logit for sighting in sightings]

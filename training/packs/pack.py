@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import hashlib
 import io
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -12,10 +13,9 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.support.files import atomic_path
-from headpose_ros.support.spreadsheets import FORMULA_STARTS
+from headpose_ros import HeadPoseError
 from training.packs.labels import ANGLES, BOX, Labels, parse_labels
+from training.runtime import FORMULA_STARTS, atomic_path
 
 LABELS = "labels.csv"
 # A name, the encoded picture, and its rows.
@@ -52,6 +52,15 @@ class Pack:
         except (KeyError, OSError, zipfile.BadZipFile):
             raise HeadPoseError(f"{self.path} has no readable '{name}'. Add it.") from None
 
+    def size_of(self, name: str) -> int:
+        """0 for a file that is absent, which reading it will report."""
+        try:
+            if self._archive:
+                return self._archive.getinfo(self._prefix + name).file_size
+            return (self.path / name).stat().st_size
+        except (KeyError, OSError):
+            return 0
+
     def image(self, name: str, channels: int = 1) -> np.ndarray:
         """Gray, or BGR for three channels."""
         data = np.frombuffer(self.read(name), np.uint8)
@@ -72,13 +81,26 @@ class Pack:
             yield self.image(name, channels), labels.where(np.array(rows))
 
 
+def digest_of(packs: Iterable[Path]) -> str:
+    """Of their labels and their pictures' sizes, wherever the packs lie."""
+    digest = hashlib.sha256()
+    for pack in map(Pack, packs):
+        digest.update(pack.read(LABELS))
+        digest.update(str([pack.size_of(name) for name in pack.labels.by_file()]).encode())
+    return digest.hexdigest()
+
+
 def write_pack(path: Path, photos: Iterable[Photo]) -> int:
     """Writes a zip pack, and returns the number of rows."""
     table: list[dict] = []
+    names: set[str] = set()
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name, encoded, rows in photos:
             # A spreadsheet would run a name such as "=1+1.jpg" as a formula.
             name = f"_{name}" if name.startswith(FORMULA_STARTS) else name
+            if name in names:
+                raise HeadPoseError(f"Two pictures would both be stored as {name}. Rename one.")
+            names.add(name)
             archive.writestr(name, encoded)
             table += [{"file": name, **row} for row in rows]
         if not table:

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 import torch
 
-from headpose_ros.detection.framing import Framing
-from headpose_ros.errors import HeadPoseError
+from headpose_ros import HeadPoseError
 from training.angles import turns_from_angles
 from training.packs.labels import ANGLES, BOX, EYES, Labels
 from training.packs.pack import Pack
 from training.packs.store import ImageStore
 from training.packs.warp import plain_warp
+from training.runtime import Framing
 
 # A patch is this many undisturbed crops wide, which leaves room to shift, turn and zoom out.
 PATCH_CROPS = 1.6
@@ -83,7 +83,7 @@ class Faces(Patches):
     ) -> None:
         """`shape` is the network's channels and size. Without `by_eyes`, crops follow boxes."""
         super().__init__(scratch, shape[1])
-        rows = [np.empty((0, 8))]
+        eye_rows, angles, sigmas, taught = [], [], [], []
         for pack in packs:
             for image, labels in pack.photos(split, shape[0]):
                 eyes = labels.numbers(*EYES)
@@ -96,14 +96,15 @@ class Faces(Patches):
                 for place in places:
                     self.add(image, *place)
                 eyes[:, :2] -= places[:, :2]
-                taught = labels.words("pose_label") == "model"
-                poses = labels.numbers(*ANGLES, "teacher_sigma")
-                rows.append(np.c_[eyes / places[:, 2:], poses, taught])
-        table = torch.from_numpy(np.concatenate(rows)).float()
-        self.eyes, self.angles = table[:, :3].nan_to_num(), table[:, 3:6]
+                eye_rows += (eyes / places[:, 2:]).tolist()
+                angles += labels.numbers(*ANGLES).tolist()
+                sigmas += labels.numbers("teacher_sigma").ravel().tolist()
+                taught += (labels.words("pose_label") == "model").tolist()
+        self.eyes = torch.tensor(eye_rows).reshape(-1, len(EYES)).nan_to_num()
+        self.angles = torch.tensor(angles).reshape(-1, len(ANGLES))
         self.turns = turns_from_angles(self.angles)
-        self.label_deviation = table[:, 6].nan_to_num().deg2rad()
-        self._taught = table[:, 7] > 0
+        self.label_deviation = torch.tensor(sigmas).nan_to_num().deg2rad()
+        self._taught = torch.tensor(taught, dtype=torch.bool)
 
     def correct_teacher(self, yaw_gain: float, pitch_offset: float) -> None:
         """Changes the model-labelled poses. `pitch_offset` is in degrees, downwards."""

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros import Camera, HeadPoseError, HeadTracker
-from headpose_ros.sources.photos import read_photo
 from training.evaluation.pose import head_in
 from training.packs.pack import Photo
 from training.readers.common import against_sight, box_around, eyes_of, face_photo
+from training.runtime import read_photo
 
 
 def _numbers(path: Path, count: int) -> np.ndarray:

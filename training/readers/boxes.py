@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,12 +10,11 @@ from xml.etree import ElementTree
 import click
 import cv2
 
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.sources.folders import files_under
-from headpose_ros.sources.photos import PHOTO_SUFFIXES, read_photo
+from headpose_ros import HeadPoseError
 from training.packs.labels import BOX
 from training.packs.pack import Photo
 from training.readers.common import encoded, scene_rows, split_by_name
+from training.runtime import PHOTO_SUFFIXES, files_under, read_photo
 
 LONGEST_SIDE = 1024
 
@@ -35,18 +35,39 @@ def read_empty(root: Path) -> Iterator[Photo]:
         yield _scene(path.relative_to(root).as_posix(), read_photo(path).bgr, [])
 
 
+def _notes_of(photo: Path, candidates: list[Path]) -> Path:
+    """Of the XML files with a photo's name, the one whose folders are most like the photo's."""
+
+    def likeness(notes: Path) -> tuple[bool, int]:
+        return notes.parent == photo.parent, len(set(notes.parent.parts) & set(photo.parent.parts))
+
+    best, *others = sorted(candidates, key=likeness, reverse=True)
+    if others and likeness(others[0]) == likeness(best):
+        raise HeadPoseError(f"Both {best} and {others[0]} could be for {photo}. Remove one.")
+    return best
+
+
 def read_voc(root: Path) -> Iterator[Photo]:
     """Every object is a face. A photo and its XML file share a stem, in any folders."""
-    notes = {path.stem: path for path in files_under(root) if path.suffix.lower() == ".xml"}
-    for path in _photos(root):
-        if path.stem not in notes:
-            continue
-        size, boxes = _annotation(notes[path.stem])
+    notes = defaultdict(list)
+    for path in files_under(root):
+        if path.suffix.lower() == ".xml":
+            notes[path.stem].append(path)
+    photos = [path for path in _photos(root) if path.stem in notes]
+    namesakes = Counter(path.stem for path in photos)
+    owners: dict[Path, Path] = {}
+    for path in photos:
+        chosen = _notes_of(path, notes[path.stem])
+        if owners.setdefault(chosen, path) != path:
+            raise HeadPoseError(f"{chosen} could be for {owners[chosen]} or {path}. Remove one.")
+        # The name decides the split, so it stays short wherever it can.
+        name = path.name if namesakes[path.stem] == 1 else path.relative_to(root).as_posix()
+        size, boxes = _annotation(chosen)
         image = read_photo(path).bgr
         if size != image.shape[1::-1]:
             click.echo(f"{path}: its boxes are for another size, so it is left out.", err=True)
             continue
-        yield _scene(path.name, image, [b for b in boxes if b[2] > b[0] and b[3] > b[1]])
+        yield _scene(name, image, [b for b in boxes if b[2] > b[0] and b[3] > b[1]])
 
 
 def _annotation(path: Path) -> tuple[tuple[float, ...], list[list[float]]]:

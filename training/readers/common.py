@@ -9,12 +9,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from headpose_ros import Camera, Head
-from headpose_ros.detection.framing import BOX_SPANS, BOX_WIDTH_SPANS, Framing
-from headpose_ros.geometry.rotations import IDENTITY
-from headpose_ros.imaging.view import aim
 from training.angles import angles_from_turns
 from training.packs.labels import ANGLES, BOX, EYES
 from training.packs.pack import Photo
+from training.runtime import BOX_SPANS, BOX_WIDTH_SPANS, IDENTITY, Framing, aim
 
 # A stored face has this many box sides around it, and at most this many pixels a box side.
 CONTEXT, LARGEST_BOX = 2.2, 160

@@ -9,10 +9,9 @@ import click
 import numpy as np
 
 from headpose_ros import HeadTracker
-from headpose_ros.sources.folders import files_under
-from headpose_ros.sources.photos import PHOTO_SUFFIXES, read_photo
-from training.packs.pack import Photo
+from training.packs.pack import LABELS, Photo, write_pack
 from training.readers.common import face_photo, split_by_name
+from training.runtime import PHOTO_SUFFIXES, files_under, read_photo
 
 
 def read_folders(root: Path) -> Iterator[Photo]:
@@ -29,3 +28,11 @@ def read_folders(root: Path) -> Iterator[Photo]:
             continue
         row = {"coarse": name.parts[0], "split": split_by_name(name.as_posix(), 10)}
         yield face_photo(f"{name.as_posix()}.jpg", frame.bgr, np.array(heads[0].box), None, row)
+
+
+def as_pack(path: Path, scratch: Path) -> Path:
+    """`path` if it is a pack. A folder of classes is made into one, at `scratch`."""
+    if not path.is_dir() or (path / LABELS).exists():
+        return path
+    write_pack(scratch, read_folders(path))
+    return scratch

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.sources.photos import read_photo
+from headpose_ros import HeadPoseError
 from training.packs.pack import Photo
 from training.readers.common import box_around, face_photo, split_by_name
+from training.runtime import read_photo
 
 # Named by the image's side.
 _CLASSES = {"1": "left_profile", "2": "left", "3": "front", "4": "right", "5": "right_profile"}

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.inference.onnxruntime import CpuNetwork
+from headpose_ros import HeadPoseError
+from training.runtime import CpuNetwork
 
 SIZE = 129
 _OUTPUTS = ("box", "pos_size", "quat", "rotaxis_scales_tril")

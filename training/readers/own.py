@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros import Camera, Head, HeadTracker
-from headpose_ros.sources.folders import find_recordings
 from training.evaluation.pose import turn_of
 from training.packs.labels import BOX
 from training.packs.pack import Photo
@@ -21,6 +20,7 @@ from training.readers.common import (
     scene_rows,
     split_by_name,
 )
+from training.runtime import find_recordings
 
 # Frames that are close in time look alike, so whole stretches are held out.
 SPLIT_SECONDS = 10

@@ -8,14 +8,13 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from headpose_ros.detection.detector import Detector
-from headpose_ros.imaging.frame import as_frame
 from training.angles import angles_from_turns
 from training.evaluation.detection import overlaps
 from training.packs.labels import ANGLES, BOX
 from training.packs.pack import Pack, Photo
 from training.readers.common import face_photo, scene_rows
 from training.readers.opnet import OpNet
+from training.runtime import Detector, as_frame
 
 SMALLEST_FACE = 36
 # In degrees: the teacher's own doubt, and how far its reading of the mirror image may differ.

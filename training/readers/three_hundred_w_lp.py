@@ -10,12 +10,12 @@ import torch
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.sources.photos import read_photo
+from headpose_ros import HeadPoseError
 from training.angles import turns_from_angles
 from training.packs.labels import ANGLES
 from training.packs.pack import Photo
 from training.readers.common import box_of, face_photo, split_by_name
+from training.runtime import read_photo
 
 # The mean face of the sets' morphable model: its eye span in model units, and its eye point in
 # spans from the model's origin. 300W-LP has no 3D landmarks, so they stand in there.

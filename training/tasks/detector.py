@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from headpose_ros.errors import HeadPoseError
+from headpose_ros import HeadPoseError
 from training.models.detector import Cells
 from training.packs.degrade import degrade_scenes
 from training.packs.pack import Pack

@@ -10,8 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from headpose_ros.attention.classes import BORDERS
-from headpose_ros.errors import HeadPoseError
+from headpose_ros import HeadPoseError
 from training.angles import angle_errors, angles_from_turns, turns_from_6d, turns_from_angles
 from training.models.lwposr import TYPICAL_LOG_DEVIATION, Prediction
 from training.packs.degrade import degrade_crops, turn_away
@@ -20,6 +19,7 @@ from training.packs.lottery import Lottery
 from training.packs.pack import Pack
 from training.packs.patches import Faces
 from training.packs.warp import full_warp, hair_warp, plain_warp
+from training.runtime import BORDERS
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 
@@ -71,7 +71,9 @@ class PoseTask:
             faces.correct_teacher(recipe.teacher_yaw_gain, recipe.teacher_pitch_offset)
         self._lottery = Lottery(self.faces.rarity(recipe.rarity))
         scenes = [pack for pack in packs if pack.is_scenes and pose.tracking]
-        self.unposed = FaceOrNot(scenes, inputs.scratch, shape, framing, inputs.detector)
+        self.unposed = FaceOrNot(
+            scenes, inputs.scratch, shape, framing, detector=inputs.detector, judge=inputs.judge
+        )
 
     def __len__(self) -> int:
         return len(self.faces)

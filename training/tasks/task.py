@@ -16,8 +16,10 @@ class Inputs:
     data: list[Path]
     scratch: Path
     device: torch.device
-    # An ONNX detector whose false hits become examples of "no face"; the bundled one if None.
+    # An ONNX detector whose false hits become examples of "no face".
     detector: Path | None = None
+    # An ONNX pose model that moves those crops as a search would, and marks the doubtful ones.
+    judge: Path | None = None
 
 
 class Task(Protocol):

@@ -1,12 +1,12 @@
-"""Sorts the models named on a command line by what they are."""
+"""Opens the ONNX models that a command names, and sorts them by what they are."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
 
-from headpose_ros.errors import HeadPoseError
-from headpose_ros.inference.onnxruntime import CpuNetwork
+from headpose_ros import HeadPoseError
+from training.runtime import CpuNetwork, Detector, PoseEstimator, make_detector
 
 _SETTING_OF_ROLE = {
     "pose": "pose_model",
@@ -37,3 +37,19 @@ def models_by_role(paths: Iterable[Path]) -> dict[str, Path]:
             raise HeadPoseError(f"{roles[role]} and {path} are both a {role}. Give one of them.")
         roles[role] = path
     return roles
+
+
+def load_detector(path: Path) -> Detector:
+    network = CpuNetwork(path)
+    if network.model.role != "detector":
+        raise HeadPoseError(f"{path} is not a face detector. Give one as --detector.")
+    return make_detector(network)
+
+
+def load_judge(path: Path) -> PoseEstimator:
+    network = CpuNetwork(path)
+    if network.model.role != "pose" or not PoseEstimator(network).tracks:
+        raise HeadPoseError(
+            f"{path} cannot tell faces from other things. Give an lwposr-fast model."
+        )
+    return PoseEstimator(network)
