@@ -1,5 +1,6 @@
 """Subscribes to the annotated image as RViz does, on Fast DDS's defaults."""
 
+import itertools
 from contextlib import suppress
 
 import rclpy
@@ -12,13 +13,11 @@ from headpose_ros.support.allocator import keep_large_buffers
 def main() -> None:
     keep_large_buffers()
     rclpy.init()
-    node, sizes = rclpy.create_node("viewer"), []
-    node.create_subscription(
-        Image, "head_pose/image", lambda raw: sizes.append(len(raw)), 1, raw=True
-    )
+    node, shown = rclpy.create_node("viewer"), itertools.count()
+    node.create_subscription(Image, "head_pose/image", lambda _: next(shown), 1, raw=True)
     with suppress(KeyboardInterrupt, ExternalShutdownException, RuntimeError):
         rclpy.spin(node)
-    print(len(sizes))
+    print(next(shown))
 
 
 if __name__ == "__main__":

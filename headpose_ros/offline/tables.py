@@ -55,7 +55,7 @@ def _cells(row: Row, head: Head) -> list:
 @contextmanager
 def csv_writer(path: Path) -> Iterator[Writer]:
     with atomic_file(path) as file:
-        table = csv.writer(codecs.getwriter("utf-8")(file, errors="replace"))
+        table = csv.writer(codecs.getwriter("utf-8")(file, "replace"))
         table.writerow(COLUMNS)
 
         def write(row: Row) -> None:

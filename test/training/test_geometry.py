@@ -81,7 +81,9 @@ def test_the_runtime_decodes_the_detectors_targets_to_their_boxes():
         (1, 1, 14), (127, 127, 120), (100, 3)
     ):
         targets = cell_targets(np.array([[centre_x, centre_y, 0.8 * height, height, 0]]))
-        boxes = Detector(None)._decode(np.r_[targets[:1], targets[2:]], 0.01)
+        face, _, offset, log_size = np.split(targets[None], [1, 2, 4], axis=1)
+        outputs = {"box_logit": face, "box_offset": offset, "box_log_size": log_size}
+        boxes = [(*box, logit) for box, logit in Detector(None)._decode(outputs, None, 0.01)]
         half = np.array([0.4, 0.5]) * height
         assert len(boxes) and not (targets[0] * targets[1]).any()
         assert np.allclose(
