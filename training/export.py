@@ -85,7 +85,7 @@ def model_info(settings: Settings) -> dict:
     }
     if settings.task == "detector":
         return info | {"channels": 1, "outputs": DETECTOR}
-    shape = settings.pose if settings.task == "pose" else settings.classifier
+    shape = settings.classifier if settings.task == "classifier" else settings.pose
     info |= {"channels": shape.channels, "input_size": shape.input_size}
     info["framing"] = asdict(settings.framing)
     if settings.task == "classifier":
@@ -174,11 +174,11 @@ def export(checkpoint: Checkpoint, path: Path) -> Deviation:
     return deviation
 
 
-def copy_with_search(source: Path, search: dict[str, float], path: Path) -> None:
-    """Writes the pose model `source` to `path`, with these search constants in its metadata."""
+def copy_with(source: Path, constants: dict[str, dict[str, float]], path: Path) -> None:
+    """Writes the model `source` to `path`, with these groups of constants in its metadata."""
     model = onnx.load(source)
     metadata = {entry.key: entry.value for entry in model.metadata_props}
-    metadata[INFO_KEY] = json.dumps(CpuNetwork(source).model.info | {"search": search})
+    metadata[INFO_KEY] = json.dumps(CpuNetwork(source).model.info | constants)
     onnx.helper.set_model_props(model, metadata)
     with atomic_path(path) as partial:
         partial.write_bytes(model.SerializeToString())

@@ -10,6 +10,7 @@ from training.runtime import CpuNetwork, Detector, PoseEstimator, make_detector
 
 _SETTING_OF_ROLE = {
     "pose": "pose_model",
+    "head": "head_model",
     "detector": "detector_model",
     "classifier": "attention_model",
 }
@@ -48,8 +49,8 @@ def load_detector(path: Path) -> Detector:
 
 def load_judge(path: Path) -> PoseEstimator:
     network = CpuNetwork(path)
-    if network.model.role != "pose" or not PoseEstimator(network).tracks:
+    if network.model.role not in ("pose", "head") or not PoseEstimator(network).tracks:
         raise HeadPoseError(
-            f"{path} cannot tell faces from other things. Give an lwposr-fast model."
+            f"{path} cannot tell faces from other things. Give an lwposr-fast or -head model."
         )
     return PoseEstimator(network)

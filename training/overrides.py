@@ -29,6 +29,7 @@ _RULES: dict[str, dict[str, Any]] = {
 }
 _GROUPS_OF_TASK = {
     "pose": ("recipe", "pose", "framing"),
+    "head": ("recipe", "pose", "framing"),
     "detector": ("recipe", "detector"),
     "classifier": ("recipe", "classifier", "framing"),
 }

@@ -42,6 +42,13 @@ PRESETS = {
     settings.preset: settings
     for settings in (
         Settings("lwposr-fast", "pose"),
+        Settings(
+            "lwposr-head",
+            "head",
+            pose=LwPosrSettings(regions=False),
+            # The whole skull, which a face's crop cuts.
+            framing=Framing(spans=4.0, below=0.2, behind=1.0, box_sides=1.4),
+        ),
         _PAPER,
         replace(_PAPER, preset="lwposr-alpha", pose=replace(_PAPER.pose, activation="gelu")),
         Settings("detector", "detector", Recipe(batch_size=64)),

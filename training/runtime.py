@@ -4,12 +4,13 @@ It is what both sides must agree on (crops, classes, the model format), what run
 model, and the readers and writers of files.
 """
 
-from headpose_ros.attention.classes import BORDERS, CLASSES
+from headpose_ros.attention.classes import BACK_DEGREES, BORDERS, CLASSES, STEEP
 from headpose_ros.detection.detector import Detector, make_detector
 from headpose_ros.detection.framing import BOX_SPANS, BOX_WIDTH_SPANS, Framing
-from headpose_ros.detection.pose import PoseEstimator
-from headpose_ros.detection.search import SETTLED, SearchFit
-from headpose_ros.detection.sighting import distinct, face_box
+from headpose_ros.detection.pose import ErrorFit, PoseEstimator
+from headpose_ros.detection.search import LEAST_NEW_FACING, SETTLED, Proposal, Search, SearchFit
+from headpose_ros.detection.sides import KEEP_LOGIT
+from headpose_ros.detection.sighting import Sighting, distinct, face_box
 from headpose_ros.geometry.rotations import FRONTAL, IDENTITY
 from headpose_ros.imaging.frame import as_frame
 from headpose_ros.imaging.view import Scene, aim, aim_at_box
@@ -35,6 +36,7 @@ from headpose_ros.support.reporting import ReportingGroup, show_log
 from headpose_ros.support.spreadsheets import FORMULA_STARTS
 
 __all__ = [
+    "BACK_DEGREES",
     "BORDERS",
     "BOX_SPANS",
     "BOX_WIDTH_SPANS",
@@ -47,20 +49,27 @@ __all__ = [
     "IDENTITY",
     "INFO_KEY",
     "INT8_KEY",
+    "KEEP_LOGIT",
+    "LEAST_NEW_FACING",
     "OWN_CLASSES",
     "PHOTO_SUFFIXES",
     "REFERENCE_KEY",
     "SETTLED",
+    "STEEP",
     "TRACKING_SEARCH",
     "CpuNetwork",
     "Declaration",
     "Detector",
     "Deviation",
+    "ErrorFit",
     "Framing",
     "PoseEstimator",
+    "Proposal",
     "ReportingGroup",
     "Scene",
+    "Search",
     "SearchFit",
+    "Sighting",
     "aim",
     "aim_at_box",
     "as_frame",

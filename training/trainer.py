@@ -55,8 +55,12 @@ class Trainer:
         target = self.model
         if (checkpoint.settings.task, self.settings.task) == ("pose", "classifier"):
             target = self.model.get_submodule("backbone.network")
+        weights = checkpoint.groups["model"]
+        if self.settings.task == "head":
+            # It has no use for a face network's classes.
+            weights = {k: v for k, v in weights.items() if not k.startswith("regions.")}
         try:
-            target.load_state_dict(checkpoint.groups["model"])
+            target.load_state_dict(weights)
         except RuntimeError:
             raise HeadPoseError(
                 f"--init names a network of another shape. Use --preset "

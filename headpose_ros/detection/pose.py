@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,6 +28,17 @@ _LOG_ZOOMS = np.log(CLOSE_ZOOMS).astype(np.float32).reshape(-1, 1, 1)
 DEFAULT_DEVIATION = math.radians(6)
 
 
+@dataclass(frozen=True)
+class ErrorFit:
+    """A model's errors against true labels. `python -m training calibrate` measures them."""
+
+    # The factor on the rotation's deviations, as the network states them.
+    rotation_factor: float = 1.0
+    # Of the eye point across the view, in eye spans, and of the head's size, as a share of it.
+    eye_point: float = 0.0635
+    size: float = 0.03
+
+
 class PoseEstimator:
     """A model that `tracks` also says where the head is, and whether it is a face at all."""
 
@@ -34,6 +46,7 @@ class PoseEstimator:
         self.network, self._stopwatch = network, stopwatch or Stopwatch()
         info = network.model.info
         self.framing = Framing(**info["framing"])
+        self.errors = ErrorFit(**info.get("errors", {}))
         self.tracks = "face_logit" in info["outputs"]
         self._channels, self._size = info["channels"], info["input_size"]
         self._mirrors = {
@@ -127,17 +140,20 @@ class PoseEstimator:
         # An eye span is the unit of length, so its size in the crop gives the depth.
         x, y, depth = x / span, y / span, 1 / (span * view.side)
         centre = rotations.rotate(view.rotation, (x + offset_x, y + offset_y, depth))
+        errors = self.errors
         return Sighting(
             view=view,
             orientation=rotations.multiply(turn, FRONTAL),
             eye=rotations.rotate(view.rotation, (x, y, depth)),
+            facing=math.atan2(math.hypot(back[0], back[1]), back[2]),
             centre=centre,
             roll=_crop_roll(view, down),
             direction=rotations.unit(centre),
             distance=math.hypot(*centre),
             misfit=misfit,
             face_logit=face_logit,
-            deviation=(about_x, about_y, about_z),
+            deviation=rotations.scale((about_x, about_y, about_z), errors.rotation_factor),
+            eye_deviation=(errors.eye_point, errors.eye_point, errors.size),
             class_logits=tuple(rows["class_logits"][index]) if "class_logits" in rows else (),
         )
 

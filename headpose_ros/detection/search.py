@@ -1,12 +1,14 @@
-"""Turns the detector's boxes into sightings. The pose network has the last word on each."""
+"""Turns the detector's boxes into sightings. The pose networks have the last word on each."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from headpose_ros.detection.detector import LEAST_LOGIT, Detection, Detector
 from headpose_ros.detection.pose import PoseEstimator
+from headpose_ros.detection.sides import Sides, doubtful, joined
 from headpose_ros.detection.sighting import Sighting, distinct
 from headpose_ros.geometry import rotations
 from headpose_ros.imaging.frame import Bounds, Patch
@@ -18,6 +20,8 @@ from headpose_ros.support.stopwatch import Stopwatch
 SETTLED = 0.06
 # Boxes checked beyond `max_faces`, since some of them will be no face.
 SPARE_BOXES = 8
+# A head with no face starts a track only if it is turned this far from the camera.
+LEAST_NEW_FACING = math.radians(80)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,9 @@ class SearchFit:
     settling_gain: float = 0.0
     close_look_gain: float = 0.0
 
+    def evidence(self, box_logit: float) -> float:
+        return self.detector_weight * box_logit + self.offset
+
 
 class Proposal(NamedTuple):
     """A box of the detector's, as the view that would frame a face in it."""
@@ -50,8 +57,11 @@ class Proposal(NamedTuple):
 class Search:
     """Remembers nothing from one frame to the next."""
 
-    def __init__(self, detector: Detector, pose: PoseEstimator, stopwatch: Stopwatch) -> None:
-        self.detector, self.pose, self._stopwatch = detector, pose, stopwatch
+    def __init__(
+        self, detector: Detector, pose: PoseEstimator, sides: Sides, stopwatch: Stopwatch
+    ) -> None:
+        self.detector, self.pose, self.sides, self._stopwatch = detector, pose, sides, stopwatch
+        self.head_fit = SearchFit(**sides.head.network.model.info["search"])
         self.fit = SearchFit(**pose.network.model.info["search"])
 
     def find(
@@ -93,9 +103,65 @@ class Search:
     def confirm(
         self, scene: Scene, settings: TrackerSettings, proposals: list[Proposal]
     ) -> dict[Proposal, Sighting]:
-        """The proposals that are heads: each is settled, then looked at closely."""
+        """The proposals that are heads, from any side."""
+        faces = self._faces(scene, settings, proposals)
+        unsure = {proposal: face for proposal, face in faces.items() if doubtful(face)}
+        for proposal, head in self._whole_heads(scene, unsure).items():
+            # A face is only taken for the back of a head on as much evidence as a new head needs.
+            if head.evidence > settings.least_evidence:
+                faces[proposal] = joined(faces[proposal], head)
+        rest = [
+            proposal
+            for proposal in proposals
+            if proposal not in faces
+            and not any(face.covers(proposal.view.direction) for face in faces.values())
+        ]
+        return faces | self._faceless(scene, settings, rest, list(faces.values()))
+
+    def skull_view(self, proposal: Proposal) -> View:
+        zoom = self.sides.head.framing.box_sides / self.pose.framing.box_sides
+        return proposal.view._replace(side=proposal.view.side * zoom)
+
+    def _whole_heads(
+        self, scene: Scene, seen: dict[Proposal, Sighting]
+    ) -> dict[Proposal, Sighting]:
+        """The head network's close look at each."""
+        return {
+            proposal: head._replace(detector_evidence=self.head_fit.evidence(proposal.logit))
+            for proposal, head in zip(seen, self.sides.look_closely(scene, list(seen.values())))
+        }
+
+    def _faceless(
+        self,
+        scene: Scene,
+        settings: TrackerSettings,
+        proposals: list[Proposal],
+        faces: list[Sighting],
+    ) -> dict[Proposal, Sighting]:
+        """The proposals that are heads which are turned away."""
+        fit, least = self.head_fit, settings.least_evidence
+        hopeful = [p for p in proposals if fit.evidence(p.logit) + fit.best_face_logit > least]
+        settled = self.sides.settle(scene, list(map(self.skull_view, hopeful)), SETTLED)
+        likely = {
+            proposal: head
+            for proposal, head in zip(hopeful, settled)
+            if head.face_logit + fit.evidence(proposal.logit) > least - fit.close_look_gain
+        }
+        return {
+            proposal: head
+            for proposal, head in self._whole_heads(scene, likely).items()
+            if head.evidence > least
+            and head.facing > LEAST_NEW_FACING
+            and head.is_visible(scene.camera)
+            and not any(map(head.overlaps, faces))
+        }
+
+    def _faces(
+        self, scene: Scene, settings: TrackerSettings, proposals: list[Proposal]
+    ) -> dict[Proposal, Sighting]:
+        """The proposals that are faces: each is settled, then looked at closely."""
         fit, least = self.fit, settings.least_evidence
-        evidences = [fit.detector_weight * proposal.logit + fit.offset for proposal in proposals]
+        evidences = [fit.evidence(proposal.logit) for proposal in proposals]
         floors = [least - evidence - fit.settling_gain for evidence in evidences]
         settled = self.pose.settle(scene, [view for view, _ in proposals], SETTLED, floors)
         sightings = {

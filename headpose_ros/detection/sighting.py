@@ -20,6 +20,8 @@ class Sighting(NamedTuple):
     view: View
     orientation: Quaternion
     eye: Vector
+    # Radians between the nose and the way to the camera.
+    facing: float
     # Where the ideal crop is centred, and how far it would be rolled.
     centre: Vector
     roll: float
@@ -28,10 +30,12 @@ class Sighting(NamedTuple):
     distance: float
     # How far `view` was from that crop, in crop sides.
     misfit: float
-    # The pose network's log odds that this is a face.
+    # The log odds that this is a face; from the head network, that it is a head.
     face_logit: float
     # Of the rotation about the view's axes, in radians.
     deviation: Vector
+    # Of the eye point: along the view's first two axes in eye spans, and as a share of its depth.
+    eye_deviation: Vector
     class_logits: tuple[float, ...]
     # What the detector adds to `face_logit`. None for a head that was followed without it.
     detector_evidence: float | None = None

@@ -93,7 +93,12 @@ class Analysis:
             from headpose_ros.offline.bag_writer import is_our_bag
 
             kinds.append((outputs.bag, is_our_bag))
-        models = tracker.pose_model, tracker.detector_model, tracker.attention_model
+        models = (
+            tracker.pose_model,
+            tracker.head_model,
+            tracker.detector_model,
+            tracker.attention_model,
+        )
         named = [str(parameter_file or ""), self._node.calibration, *models]
         inputs = [recording.path for recording in self._recordings]
         inputs += [Path(path).expanduser() for path in named if path]

@@ -20,6 +20,9 @@ _KNOWN_COLOURS = {
     "front": "#5ab45a",
     "left_45": "#8db8e0",
     "left_90": "#2166ac",
+    "back": "#4d4d4d",
+    "up": "#b8e186",
+    "down": "#1b6e3c",
     "camera": "#7b3294",
     "away": "#cfcfcf",
 }

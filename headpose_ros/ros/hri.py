@@ -14,6 +14,7 @@ from headpose_ros.imaging.frame import Bounds, Frame
 from headpose_ros.messages.result import Result
 from headpose_ros.ros.images import image_message
 from headpose_ros.ros.types import message_class, new
+from headpose_ros.tracking.head import Head
 
 HRI_TYPE, _REGION_TYPE = "hri_msgs/IdsList", "hri_msgs/NormalizedRegionOfInterest2D"
 FACES = "/humans/faces"
@@ -28,6 +29,12 @@ def cropped_face(bgr: np.ndarray, box: Bounds) -> np.ndarray:
     return fitted(bgr[y0 : y1 + 1, x0 : x1 + 1], (CROPPED_SIZE, CROPPED_SIZE))
 
 
+def _faces(result: Result) -> dict[str, Head]:
+    """The REP's faces are those that show."""
+    pairs = zip(result.face_ids, result.heads)
+    return {face_id: head for face_id, head in pairs if not head.turned_away}
+
+
 class HriOutputs:
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -37,7 +44,8 @@ class HriOutputs:
 
     def publish_tracked(self, result: Result) -> None:
         now = time.monotonic()
-        for face_id in result.face_ids:
+        face_ids = list(_faces(result))
+        for face_id in face_ids:
             if face_id not in self._publishers:
                 self._publishers[face_id] = (
                     self._node.create_publisher(
@@ -49,11 +57,11 @@ class HriOutputs:
         for face_id in [name for name, at in self._seen_at.items() if now - at > LINGER_SECONDS]:
             self._forget(face_id)
         message = new(HRI_TYPE)
-        message.header, message.ids = result.header, result.face_ids
+        message.header, message.ids = result.header, face_ids
         self._tracked.publish(message)
 
     def publish_faces(self, result: Result, frame: Frame) -> None:
-        for head, face_id in zip(result.heads, result.face_ids):
+        for face_id, head in _faces(result).items():
             region_publisher, cropped_publisher = self._publishers[face_id]
             region, (x0, y0, x1, y1) = new(_REGION_TYPE), head.box
             region.header, region.c = result.header, head.confidence

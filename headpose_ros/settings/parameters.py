@@ -25,7 +25,8 @@ class TrackerSettings:
     threads: int = declare(1, "CPU threads for each network.", limits=(1, 64))
     pose_model: str = declare("", "An ONNX pose model of any preset. Empty for the bundled one.")
     detector_model: str = declare("", "An ONNX detector, ours or YuNet. Empty for the bundled one.")
-    attention_model: str = declare("", "An ONNX classifier whose classes replace the usual five.")
+    head_model: str = declare("", "An ONNX `lwposr-head` model. Empty for the bundled one.")
+    attention_model: str = declare("", "An ONNX classifier whose classes replace the usual ones.")
     fov: float = declare(
         DEFAULT_FOV,
         "Degrees that the image spans from left to right. Used while there is no calibration.",
@@ -52,7 +53,10 @@ class TrackerSettings:
         live=True,
     )
     max_faces: int = declare(
-        100, "The most heads to report; the nearest are kept.", limits=(1, 1000), live=True
+        100, "The most heads to report; the nearest faces are kept.", limits=(1, 1000), live=True
+    )
+    faces_only: bool = declare(
+        False, "Whether to leave out heads that are turned away. They keep their ids.", live=True
     )
     detection_interval: float = declare(
         0.25,

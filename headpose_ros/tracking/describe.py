@@ -25,6 +25,8 @@ class Verdict(NamedTuple):
     """What one pose says, before a track's memory steadies it."""
 
     class_scores: dict[str, float]
+    # The chance that it is turned away from the camera, whatever the classes are.
+    back_score: float
     target: str
     target_scores: dict[str, float]
 
@@ -32,15 +34,19 @@ class Verdict(NamedTuple):
 def _class_scores(
     sighting: Sighting, orientation: Quaternion, ahead: Quaternion | None
 ) -> dict[str, float]:
-    if Classifier.role in sighting.readings:
-        return sighting.readings[Classifier.role]
     line_of_sight = ahead or rotations.multiply(sighting.view.upright, FRONTAL)
-    _, yaw_deviation, _ = sighting.deviation
-    scores = classes.scores_from_yaw(classes.yaw_against(line_of_sight, orientation), yaw_deviation)
+    pitch_deviation, yaw_deviation, _ = sighting.deviation
+    yaw, pitch = classes.angles_against(line_of_sight, orientation)
+    scores = classes.scores_from_yaw(yaw, yaw_deviation)
     # The region head has learned the cuts in an upright crop, against the line of sight.
     if sighting.class_logits and not ahead and not sighting.view.roll:
         scores = classes.agreed(scores, sighting.class_logits)
-    return dict(zip(classes.CLASSES, scores))
+    return classes.all_scores(
+        scores,
+        back=classes.chance_past(abs(yaw), classes.BACK, yaw_deviation),
+        up=classes.chance_past(-pitch, classes.STEEP, pitch_deviation),
+        down=classes.chance_past(pitch, classes.STEEP, pitch_deviation),
+    )
 
 
 def judge(
@@ -59,9 +65,17 @@ def judge(
         origin=position,
         direction=rotations.rotate(orientation, FORWARD),
         deviation=math.hypot(spread, math.radians(settings.gaze_deviation)),
-        distance_deviation=distance_deviation(math.hypot(*position), bool(placement.eye_span)),
+        distance_deviation=distance_deviation(
+            sighting, math.hypot(*position), bool(placement.eye_span)
+        ),
     )
-    return Verdict(_class_scores(sighting, orientation, settings.ahead), target, target_scores)
+    scores = _class_scores(sighting, orientation, None)
+    back_score = scores["back"]
+    if Classifier.role in sighting.readings:
+        scores = sighting.readings[Classifier.role]
+    elif settings.ahead:
+        scores = _class_scores(sighting, orientation, settings.ahead)
+    return Verdict(scores, back_score, target, target_scores)
 
 
 def head_of(
@@ -85,4 +99,5 @@ def head_of(
         target=track.target.name,
         target_score=verdict.target_scores.get(track.target.name, 0.0),
         rotation=rotation,
+        turned_away=bool(track.turned_away),
     )

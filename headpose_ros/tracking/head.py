@@ -42,6 +42,8 @@ class Head:
     target_score: float
     # The tracker's setting: degrees clockwise that would turn the image upright.
     rotation: int = 0
+    # Past 112.5 degrees of yaw against the line of sight, so that the face does not show.
+    turned_away: bool = False
 
     @property
     def angles(self) -> tuple[float, float, float]:

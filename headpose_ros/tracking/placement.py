@@ -17,13 +17,15 @@ from headpose_ros.settings.parameters import TrackerSettings
 
 # Depth is not believed when it differs from what a head's size says by more than this factor.
 MOST_DEPTH_RATIO, MOST_DEPTH_RATIO_OF_A_GUESSED_LENS = 3.5, 8.0
-# Relative deviations. Adults' eye spans differ by 6%, and the network reads one to about 3%.
-SIZE_DEVIATION = math.hypot(0.06, 0.03)
+# Relative deviations. Adults' eye spans differ by 6%.
+SPAN_DEVIATION = 0.06
 DEPTH_DEVIATION = 0.02
 # Of a focal length that was guessed from a field of view.
 FOCAL_DEVIATION = 0.2
-# Of the eye point across the view, and of the skin's distance from it, in metres.
-SIDEWAYS_DEVIATION, SURFACE_DEVIATION = 0.004, 0.015
+# Of the skin's distance from the eye point, in metres.
+SURFACE_DEVIATION = 0.015
+# How far the back of the head is from the eye point, in eye spans.
+SKULL_SPANS = 2.6
 
 
 class Placement(NamedTuple):
@@ -39,18 +41,24 @@ def place(
 ) -> Placement:
     box = face_box(sighting, camera, settings.sideways)
     z = None if depth is None else measured_depth(depth, box, camera)
-    if z is None or sighting.eye[2] <= 0:
+    surface = sighting.eye[2] - _skull(sighting)
+    if z is None or surface <= 0:
         return Placement(box)
-    eye_span = z / sighting.eye[2]
+    eye_span = z / surface
     most = MOST_DEPTH_RATIO if camera.calibrated else MOST_DEPTH_RATIO_OF_A_GUESSED_LENS
     if 1 / most < eye_span / settings.eye_span < most:
         return Placement(box, eye_span)
     return Placement(
         box,
         doubt=f"The depth image puts a head at {z:.2f} m, where its size says "
-        f"{sighting.eye[2] * settings.eye_span:.2f} m, so it is not used. Check its alignment, and "
+        f"{surface * settings.eye_span:.2f} m, so it is not used. Check its alignment, and "
         "its unit: 16UC1 is millimetres and 32FC1 metres.",
     )
+
+
+def _skull(sighting: Sighting) -> float:
+    """How many eye spans of the head lie between the camera and the eye point, past a profile."""
+    return SKULL_SPANS * max(-math.cos(sighting.facing), 0.0)
 
 
 def check_depth(depth: np.ndarray) -> None:
@@ -75,22 +83,24 @@ def measured_depth(depth: np.ndarray, box: Bounds, camera: Camera) -> float | No
     return float(valid[int(0.4 * len(valid))]) * (0.001 if depth.dtype.kind == "u" else 1.0)
 
 
-def distance_deviation(distance: float, measured: bool) -> float:
+def distance_deviation(sighting: Sighting, distance: float, measured: bool) -> float:
     if measured:
-        return math.hypot(distance * DEPTH_DEVIATION, SURFACE_DEVIATION)
-    return distance * SIZE_DEVIATION
+        return math.hypot(distance * DEPTH_DEVIATION, SURFACE_DEVIATION * (1 + _skull(sighting)))
+    return distance * math.hypot(SPAN_DEVIATION, sighting.eye_deviation[2])
 
 
 def covariance(sighting: Sighting, position: Vector, camera: Camera, measured: bool) -> np.ndarray:
     """Position, then rotation about the camera's fixed axes."""
     x, y, z = position
     sight = rotations.unit(position)
-    along = rotations.scale(sight, distance_deviation(math.hypot(x, y, z), measured))
+    distance = math.hypot(x, y, z)
+    along = rotations.scale(sight, distance_deviation(sighting, distance, measured))
     # Each row is an independent error of one deviation.
     errors = [(*along, 0.0, 0.0, 0.0)]
     right, down, ahead = rotations.axes(sighting.view.rotation)
-    for axis in (right, down):
-        errors.append((*rotations.scale(axis, SIDEWAYS_DEVIATION), 0.0, 0.0, 0.0))
+    eye_span = distance / math.hypot(*sighting.eye)
+    for axis, spans in zip((right, down), sighting.eye_deviation):
+        errors.append((*rotations.scale(axis, spans * eye_span), 0.0, 0.0, 0.0))
     for axis, deviation in zip((right, down, ahead), sighting.deviation):
         errors.append((0.0, 0.0, 0.0, *rotations.scale(axis, deviation)))
     if not camera.calibrated:

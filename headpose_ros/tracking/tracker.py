@@ -15,7 +15,8 @@ from headpose_ros.detection.detector import make_detector
 from headpose_ros.detection.per_head import load_readers, with_readings
 from headpose_ros.detection.pose import PoseEstimator
 from headpose_ros.detection.search import Search
-from headpose_ros.detection.sighting import Sighting, distinct
+from headpose_ros.detection.sides import Sides
+from headpose_ros.detection.sighting import Sighting
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Transform
 from headpose_ros.imaging.frame import Frame, as_frame
@@ -27,16 +28,13 @@ from headpose_ros.settings.parameters import TrackerSettings, check_live, values
 from headpose_ros.support.stopwatch import Stopwatch
 from headpose_ros.tracking.clock import FrameClock, Step
 from headpose_ros.tracking.describe import head_of, judge
+from headpose_ros.tracking.following import follow
 from headpose_ros.tracking.head import Head
 from headpose_ros.tracking.lens_choice import LensChoice
 from headpose_ros.tracking.placement import check_depth, place
 from headpose_ros.tracking.routine_search import RoutineSearch
 from headpose_ros.tracking.tracks import Track, assign
 
-# A tracked crop is looked at again when it is more than this many sides off its head.
-TRACKING_TOLERANCE = 0.12
-# A track goes on while the pose network's logit for "a face" is above this.
-KEEP_LOGIT = 0.5
 # For this long after a head is lost, every frame is searched for it.
 SEARCH_SECONDS = 0.25
 # Another head takes the primary one's place, or the last of `max_faces`, when this much nearer.
@@ -57,8 +55,10 @@ class HeadTracker:
         self.stopwatch = Stopwatch()
         pose = self.backend.load(chosen.pose_model or bundled_model("pose"), "pose")
         detector = self.backend.load(chosen.detector_model or bundled_model("detector"), "detector")
+        head = self.backend.load(chosen.head_model or bundled_model("head"), "head")
         self.pose = PoseEstimator(pose, self.stopwatch)
-        self.search = Search(make_detector(detector), self.pose, self.stopwatch)
+        self.sides = Sides(PoseEstimator(head, self.stopwatch), self.pose.framing)
+        self.search = Search(make_detector(detector), self.pose, self.sides, self.stopwatch)
         self._readers = load_readers(self.backend, chosen)
         self.backend.start()
         self._ids = itertools.count(1)
@@ -104,10 +104,10 @@ class HeadTracker:
         depth: np.ndarray | None = None,
         frames: Mapping[str, Transform] | None = None,
     ) -> list[Head]:
-        """The heads in one photo, the nearest first, numbered from 1. Tracks are left alone."""
+        """The heads in one photo, the nearest face first, numbered from 1. It changes no track."""
         scene = self._scene(image, camera, depth)
         found = self.search.find(scene, self.settings, [])
-        sightings = sorted(found, key=_spans_away)[: self.settings.max_faces]
+        sightings = sorted(found, key=_claim)[: self.settings.max_faces]
         tracks = [Track(number, sighting, 0.0) for number, sighting in enumerate(sightings, 1)]
         return self._heads_of(scene, sightings, tracks, now=0.0, depth=depth, frames=frames or {})
 
@@ -122,6 +122,8 @@ class HeadTracker:
         received: float | None = None,
     ) -> list[Head]:
         """The heads in the next frame of a video: the primary one, then the nearest first.
+
+        Heads that are turned away come after all those whose faces show.
 
         `stamp` is in seconds. `depth` is aligned with the image. `frames` gives, for the frames of
         targets and for `fixed_frame`, their poses in the camera's optical frame. `received` is
@@ -182,18 +184,9 @@ class HeadTracker:
         if not self.pose.tracks:
             return self.search.find(scene, settings, [])
         since = min(now - SEARCH_SECONDS, before)
-        views = [
-            track.next_view(now, self.pose, scene.mount)
-            for track in self._tracks
-            if track.seen_at >= since
-        ]
-        faces = [
-            sighting
-            for sighting in self.pose.settle(scene, views, TRACKING_TOLERANCE)
-            if sighting.face_logit > KEEP_LOGIT and sighting.is_visible(scene.camera)
-        ]
-        followed = distinct(faces, [])
-        if len(followed) < len(views):
+        recent = [track for track in self._tracks if track.seen_at >= since]
+        followed = follow(recent, scene, now, self.pose, self.sides)
+        if len(followed) < len(recent):
             self._searched_at = now
             return followed + self.search.find(scene, settings, followed)
         next_frame_at = now + self._clock.period
@@ -208,10 +201,10 @@ class HeadTracker:
         """The sightings to report, and the track of each. New heads get new tracks."""
         reported = {head.id for head in self._heads}
 
-        def rank(pair: tuple[Sighting, Track | None]) -> float:
+        def rank(pair: tuple[Sighting, Track | None]) -> tuple[bool, float]:
             sighting, track = pair
             stays = track is not None and track.id in reported
-            return _spans_away(sighting) * (TAKE_OVER_RATIO if stays else 1.0)
+            return _claim(sighting, TAKE_OVER_RATIO if stays else 1.0)
 
         pairs = sorted(zip(found, assign(self._tracks, found, now)), key=rank)
         sightings, tracks = [], []
@@ -233,7 +226,7 @@ class HeadTracker:
         depth: np.ndarray | None,
         frames: Mapping[str, Transform],
     ) -> list[Head]:
-        """Brings each track up to date with its sighting. The nearest head comes first."""
+        """Brings each track up to date with its sighting. The nearest face comes first."""
         settings, heads = self.settings, []
         for sighting, track in zip(with_readings(self._readers, scene, sightings), tracks):
             placement = place(sighting, scene.camera, depth, settings)
@@ -242,14 +235,19 @@ class HeadTracker:
             track.follow(sighting, placement, now, settings)
             verdict = judge(sighting, placement, track, frames, settings)
             track.attention = classes.choose(verdict.class_scores, track.attention)
+            track.turned_away = classes.is_turned_away(verdict.back_score, track.turned_away)
             track.target.update(verdict.target, now, settings.target_hold)
+            if track.turned_away and settings.faces_only:
+                continue
             heads.append(
                 head_of(sighting, placement, track, verdict, scene.camera, settings.rotation)
             )
-        return sorted(heads, key=_distance)
+        return sorted(heads, key=lambda head: (head.turned_away, _distance(head)))
 
     def _primary_first(self, heads: list[Head]) -> list[Head]:
         for index, head in enumerate(heads):
+            if head.turned_away != heads[0].turned_away:
+                break
             if head.id == self._primary and _distance(heads[0]) > TAKE_OVER_RATIO * _distance(head):
                 heads.insert(0, heads.pop(index))
                 break
@@ -262,5 +260,6 @@ def _distance(head: Head) -> float:
     return math.hypot(*head.position.tolist())
 
 
-def _spans_away(sighting: Sighting) -> float:
-    return math.hypot(*sighting.eye)
+def _claim(sighting: Sighting, factor: float = 1.0) -> tuple[bool, float]:
+    """The order in which heads get the places of `max_faces`: faces first, then the nearest."""
+    return sighting.facing > classes.BACK, math.hypot(*sighting.eye) * factor

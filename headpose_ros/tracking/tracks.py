@@ -8,7 +8,7 @@ from headpose_ros.detection.pose import PoseEstimator
 from headpose_ros.detection.sighting import Sighting
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.rotations import ZERO, Quaternion, Transform, Vector
-from headpose_ros.imaging.view import View
+from headpose_ros.imaging.view import Scene, View
 from headpose_ros.settings.parameters import TrackerSettings
 from headpose_ros.tracking.placement import Placement
 from headpose_ros.tracking.smoothing import PoseSmoother, share_of_new
@@ -30,12 +30,13 @@ class Track:
     def __init__(self, number: int, sighting: Sighting, now: float) -> None:
         self.id, self.seen_at = number, now
         self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
-        self.velocity = ZERO
+        self.facing, self.velocity = sighting.facing, ZERO
         # What the detector said when it last found this head.
         self.detector_evidence = 0.0
         # In metres, once depth has shown it. It bridges frames that have none.
         self.eye_span: float | None = None
         self.attention, self.target = "", TargetChoice()
+        self.turned_away: bool | None = None
         self._smoother: PoseSmoother | None = None
 
     @property
@@ -46,14 +47,14 @@ class Track:
     def predicted(self, now: float) -> Vector:
         return rotations.add(self.centre, self.velocity, now - self.seen_at)
 
-    def next_view(self, now: float, pose: PoseEstimator, mount: Quaternion) -> View:
+    def view_at(self, centre: Vector, pose: PoseEstimator, scene: Scene) -> View:
         """The last view, for as long as it fits: every move of a crop adds jitter."""
-        centre, view = self.predicted(now), self.view
+        view = self.view
         shift = rotations.angle_between(centre, view.direction) / view.side
         zoom = view.side * math.hypot(*centre) / pose.framing.spans
         if math.hypot(shift, (zoom - 1) / 2, (self.roll - view.roll) / 3) < HOLD_WITHIN:
             return view
-        return pose.view_of(centre, self.roll, mount)
+        return pose.view_of(centre, self.roll, scene.mount)
 
     def follow(
         self, sighting: Sighting, placement: Placement, now: float, settings: TrackerSettings
@@ -74,7 +75,7 @@ class Track:
             share = share_of_new(VELOCITY_CUTOFF, seconds)
             self.velocity = rotations.lerp(self.velocity, velocity, share)
         self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
-        self.seen_at = now
+        self.facing, self.seen_at = sighting.facing, now
 
     def move(self, motion: Transform, usual_eye_span: float) -> None:
         """`motion` takes points from the camera's last frame into its present one, in metres."""

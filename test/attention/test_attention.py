@@ -16,7 +16,7 @@ def scores(degrees):
     orientation = rotations.multiply(
         rotations.FRONTAL, rotations.from_euler(math.radians(degrees), 0.4, 0.3)
     )
-    yaw = attention.yaw_against(rotations.FRONTAL, orientation)
+    yaw, _ = attention.angles_against(rotations.FRONTAL, orientation)
     return dict(zip(attention.CLASSES, attention.scores_from_yaw(yaw, math.radians(3))))
 
 
@@ -34,6 +34,32 @@ def scores(degrees):
 )
 def test_the_classes_cut_yaw(yaw, name):
     assert attention.choose(scores(yaw), "") == name
+
+
+@pytest.mark.parametrize(
+    ("yaw", "pitch", "name"),
+    [
+        (0, 29, "front"),
+        (0, 31, "down"),
+        (-15, -31, "up"),
+        (40, 50, "left_45"),
+        (112, 0, "left_90"),
+        (113, 0, "back"),
+        (-113, 40, "back"),
+        (180, 0, "back"),
+    ],
+)
+def test_back_up_and_down_take_their_share(yaw, pitch, name):
+    turn = rotations.from_euler(math.radians(yaw), math.radians(pitch), 0.3)
+    orientation, deviation = rotations.multiply(rotations.FRONTAL, turn), math.radians(1)
+    yaw, pitch = attention.angles_against(rotations.FRONTAL, orientation)
+    shared = attention.all_scores(
+        attention.scores_from_yaw(yaw, deviation),
+        back=attention.chance_past(abs(yaw), attention.BACK, deviation),
+        up=attention.chance_past(-pitch, attention.STEEP, deviation),
+        down=attention.chance_past(pitch, attention.STEEP, deviation),
+    )
+    assert attention.choose(shared, "") == name and sum(shared.values()) == pytest.approx(1)
 
 
 def test_a_class_holds_at_its_border():

@@ -13,6 +13,7 @@ from headpose_ros.imaging.compressed import frame_from_compressed
 from headpose_ros.imaging.encodings import frame_from_image
 from headpose_ros.ros import outputs, pictures
 from headpose_ros.ros.types import message_class
+from test.support.paths import ROOT
 from test.support.pictures import degrees_between, with_heads
 from test.support.ros import image, xyz, xyzw
 
@@ -165,6 +166,17 @@ def test_rep_155(probe):
         camera, image(NOBODY), lambda: not probe.node.count_publishers(f"/humans/faces/{face}/roi")
     )
     assert tracked[-1].ids == []
+
+
+@needs_optional_messages
+def test_rep_155_lists_no_head_that_is_turned_away(probe):
+    video = cv2.VideoCapture(str(ROOT / "test/clips/full-turn.mp4"))
+    from_behind = [video.read()[1] for _ in range(61)][-1]
+    tracked = probe.listen("/humans/faces/tracked", "hri_msgs/IdsList")
+    probe.start(ros4hri=True)
+    classes = probe.heard["head_pose/attention"]
+    probe.show(probe.camera(), image(from_behind), lambda: len(tracked) > 2 and classes)
+    assert classes[-1].data == "back" and not any(message.ids for message in tracked)
 
 
 @needs_optional_messages

@@ -12,7 +12,7 @@ import numpy as np
 
 from headpose_ros import HeadPoseError, HeadTracker
 from training.commands.options import SeveralValues, data_option, models_argument
-from training.evaluation import classes, detection, pose
+from training.evaluation import classes, clips, detection, pose
 from training.evaluation.hardships import HARDSHIPS
 from training.model_files import models_by_role
 from training.packs.labels import SPLITS, Labels
@@ -48,7 +48,7 @@ def evaluate(
     worst: Path | None,
     json_path: Path | None,
 ) -> None:
-    """Measures MODELS (ONNX files or exported runs; the bundled ones by default) on packs."""
+    """Measures MODELS (ONNX files or runs; the bundled ones by default) on packs or clips."""
     if protocol and split:
         raise HeadPoseError("--protocol chooses the split. Give only one of the two.")
     roles = models_by_role(models)
@@ -59,7 +59,11 @@ def evaluate(
         if output:
             check_output(output, is_ours, [path for path in data if path.is_file()], overwrite=True)
     scratch = Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory()))
-    for number, path in enumerate(data):
+    videos = [path for path in data if path.suffix.lower() == ".mp4"]
+    if videos:
+        report["clips"] = {"all": clips.figures(tracker, videos)}
+        _print("clips", report["clips"])
+    for number, path in enumerate(path for path in data if path not in videos):
         pack = Pack(as_pack(path, scratch / f"{number}.zip"))
         # A folder of classes has no split of the user's choosing.
         usual = _held_out(pack.labels) if pack.path == path else "all"
@@ -76,6 +80,8 @@ def evaluate(
             table = _pose_table(tracker, pack, labels, hard, sheet)
         elif pack.is_scenes:
             table = {"all": detection.figures(tracker, pack, labels)}
+            if backs := detection.back_figures(tracker, pack, labels):
+                table["from behind"] = backs
         else:
             raise HeadPoseError(f"{path} has only classes. Name a classifier to measure.")
         report[str(path)] = table
@@ -128,7 +134,8 @@ def _print(title: str, table: Table) -> None:
     first = max(map(len, [title, *table]))
     click.echo(title.ljust(first) + "".join(f"  {column:>6}" for column in columns))
     for name, row in table.items():
-        cells = (f"{v:.2f}" if isinstance(v, float) else str(v) for v in row.values())
+        values = (row.get(column, "") for column in columns)
+        cells = (f"{v:.2f}" if isinstance(v, float) else str(v) for v in values)
         click.echo(
             name.ljust(first) + "".join(f"  {c:>{max(6, len(k))}}" for k, c in zip(columns, cells))
         )

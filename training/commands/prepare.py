@@ -1,4 +1,4 @@
-"""The commands that write packs: `prepare`, `label`, `mend` and `teach`."""
+"""The commands that write packs: `prepare`, `label`, `mend`, `sides` and `teach`."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ from training.packs.pack import Pack, Photo, write_pack
 from training.readers.biwi import read_biwi
 from training.readers.boxes import read_empty, read_voc
 from training.readers.folders import read_folders
+from training.readers.hard_hat import read_hard_hat
 from training.readers.mtfl import read_mtfl
 from training.readers.opnet import OpNet
 from training.readers.own import label_recordings
-from training.readers.taught import mended_scenes, posed_faces
+from training.readers.taught import mended_scenes, posed_faces, scenes_with_sides
 from training.readers.three_hundred_w_lp import read_300w_lp, read_aflw2000
+from training.readers.wholebody import Wholebody
 from training.readers.wider import read_wider
 
 READERS = {
@@ -27,6 +29,7 @@ READERS = {
     "biwi": read_biwi,
     "mtfl": read_mtfl,
     "wider": read_wider,
+    "hard-hat": read_hard_hat,
     "voc": read_voc,
     "empty": read_empty,
     "folders": read_folders,
@@ -79,6 +82,15 @@ def _scenes(path: Path) -> Pack:
 def mend(scenes: Path, detector: Path, out: Path) -> None:
     """Copies a pack of scenes, and marks the faces that have no box as ones to ignore."""
     _write(out, mended_scenes(_scenes(scenes), load_detector(detector)))
+
+
+@click.command()
+@click.argument("scenes", type=EXISTING)
+@click.option("--teacher", required=True, type=EXISTING, help="YOLOv9-Wholebody25's ONNX file.")
+@_out_option
+def sides(scenes: Path, teacher: Path, out: Path) -> None:
+    """Copies a pack of scenes, boxes the heads that are turned away, and says how each faces."""
+    _write(out, scenes_with_sides(_scenes(scenes), Wholebody(teacher)))
 
 
 @click.command()

@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from headpose_ros import HeadTracker
-from training.packs.labels import BOX, Labels
+from training.evaluation.pose import head_in
+from training.packs.labels import BOX, SQUARELY_BACK, Labels
 from training.packs.pack import Pack
+from training.runtime import BACK_DEGREES
 
 MATCHING_IOU = 0.4
 # Heads are collected down to this confidence, to draw the whole curve.
@@ -48,11 +50,19 @@ def wanted_faces(
     return boxed.numbers(*BOX), wanted, min(smallest / image.shape[1], 1.0)
 
 
+def facing_of(rows: Labels) -> np.ndarray:
+    """For each of a photo's boxes, in degrees; NaN where the pack does not say."""
+    return rows.numbers("facing")[~np.isnan(rows.numbers(*BOX)).any(axis=1), 0]
+
+
 def _judged(
-    tracker: HeadTracker, image: np.ndarray, truth: np.ndarray, wanted: np.ndarray
+    tracker: HeadTracker, image: np.ndarray, truth: np.ndarray, wanted: np.ndarray, has_backs: bool
 ) -> list[tuple[float, bool]]:
     """Each head's confidence, and whether it is a hit."""
     heads = sorted(tracker.estimate(image), key=lambda head: -head.confidence)
+    if len(truth) and not has_backs:
+        # A set of faces does not box whoever is turned away.
+        heads = [head for head in heads if not head.turned_away]
     verdicts = judge([np.array(head.box) for head in heads], truth, wanted)
     return [(head.confidence, hit) for head, hit in zip(heads, verdicts) if hit is not None]
 
@@ -60,15 +70,17 @@ def _judged(
 def figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, float]:
     """Faces under `min_face_size` of a photo's long side are ignored. Shares are in percent."""
     default, face_size = tracker.settings.min_confidence, tracker.settings.min_face_size
+    has_backs = labels.has("facing")
     scored, reported, faces = [], [], 0
     for image, rows in pack.photos(None, 3, labels):
         truth, wanted, share_of_width = wanted_faces(image, rows, face_size)
+        wanted &= ~(facing_of(rows) > BACK_DEGREES)
         faces += int(wanted.sum())
         tracker.configure(min_face_size=share_of_width, min_confidence=LEAST_CONFIDENCE)
-        scored += _judged(tracker, image, truth, wanted)
+        scored += _judged(tracker, image, truth, wanted, has_backs)
         # A lower confidence also searches further, so the default needs a run of its own.
         tracker.configure(min_confidence=default)
-        reported.append([hit for _, hit in _judged(tracker, image, truth, wanted)])
+        reported.append([hit for _, hit in _judged(tracker, image, truth, wanted, has_backs)])
     tracker.configure(min_face_size=face_size)
 
     _, hit = np.array(sorted(scored, reverse=True), float).reshape(-1, 2).T
@@ -79,3 +91,24 @@ def figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, float
         summary["recall"] = 100 * sum(map(sum, reported)) / faces
     false_hits = [hits.count(False) for hits in reported]
     return summary | {"false hits": sum(false_hits), "in photos": sum(map(bool, false_hits))}
+
+
+def back_figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, float]:
+    """What becomes of the heads that are seen squarely from behind, in percent."""
+    face_size, classes = tracker.settings.min_face_size, []
+    files = labels.words("file")
+    with_backs = np.isin(files, files[labels.numbers("facing")[:, 0] > SQUARELY_BACK])
+    for image, rows in pack.photos(None, 3, labels.where(with_backs)):
+        truth, wanted, share_of_width = wanted_faces(image, rows, face_size)
+        tracker.configure(min_face_size=share_of_width)
+        heads = tracker.estimate(image)
+        for box in truth[wanted & (facing_of(rows) > SQUARELY_BACK)]:
+            head = head_in(box, heads)
+            classes.append(head.attention if head else "")
+    tracker.configure(min_face_size=face_size)
+    if not classes:
+        return {}
+    back, missed = classes.count("back"), classes.count("")
+    profile = classes.count("left_90") + classes.count("right_90")
+    counts = {"back": back, "profile": profile, "facing": len(classes) - back - profile - missed}
+    return {"heads": len(classes)} | {f"as {k}": 100 * n / len(classes) for k, n in counts.items()}

@@ -17,6 +17,8 @@ class Face:
     # The eye point and span, in pixels.
     eyes: np.ndarray
     turn: np.ndarray
+    # The person's real eye span, which only renders have.
+    span_metres: float = float("nan")
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
         """Points in eye spans in the head's frame (side, down, back), as whole pixels."""

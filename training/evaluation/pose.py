@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -14,9 +14,9 @@ from scipy.stats import chi2
 from headpose_ros import Camera, Head, HeadTracker
 from training.angles import angle_errors, angles_from_turns, turns_from_angles
 from training.evaluation.hardships import Face
-from training.packs.labels import ANGLES, BOX, EYES, Labels
+from training.packs.labels import ANGLES, BOX, EYES, QUATERNION, Labels
 from training.packs.pack import Pack
-from training.runtime import BORDERS, CLASSES, FRONTAL
+from training.runtime import BACK_DEGREES, BORDERS, CLASSES, FRONTAL, STEEP
 
 # Labels are relative to the line of sight, which a very long lens makes the optical axis.
 LONG_LENS = 1.0
@@ -26,7 +26,7 @@ SHEET_SHAPE = SHEET_ROWS * THUMBNAIL, SHEET_COLUMNS * THUMBNAIL, 3
 
 
 def long_lens(image: np.ndarray) -> Camera:
-    return Camera.from_fov(image.shape[1], image.shape[0], LONG_LENS)
+    return replace(Camera.from_fov(image.shape[1], image.shape[0], LONG_LENS), calibrated=True)
 
 
 def turn_of(head: Head) -> np.ndarray:
@@ -46,13 +46,18 @@ def head_in(box: np.ndarray, heads: list[Head]) -> Head | None:
 
 
 def labelled_faces(pack: Pack, labels: Labels) -> Iterator[Face]:
-    """Both of the papers' protocols keep the faces with every angle within 99 degrees."""
-    kept = labels.where((np.abs(labels.numbers(*ANGLES)) <= PROTOCOL_LIMIT).all(axis=1))
+    """Both of the papers' protocols keep the faces with every angle within 99 degrees.
+
+    A pack of quaternions is meant to have every side, and is kept whole.
+    """
+    within = (np.abs(labels.numbers(*ANGLES)) <= PROTOCOL_LIMIT).all(axis=1)
+    kept = labels.where(within | labels.has(*QUATERNION))
     for image, rows in pack.photos(None, 3, kept):
         turns = turns_from_angles(torch.from_numpy(rows.numbers(*ANGLES))).numpy()
-        for box, eyes, turn in zip(rows.numbers(*BOX), rows.numbers(*EYES), turns):
+        spans = rows.numbers("span_metres")[:, 0]
+        for box, eyes, turn, span in zip(rows.numbers(*BOX), rows.numbers(*EYES), turns, spans):
             whole = np.array([0.0, 0.0, *image.shape[1::-1]])
-            yield Face(image, whole if np.isnan(box[0]) else box, eyes, turn)
+            yield Face(image, whole if np.isnan(box[0]) else box, eyes, turn, span)
 
 
 @dataclass
@@ -63,6 +68,8 @@ class Results:
     found: np.ndarray
     heads: list[Head]
     thumbnails: list[bytes]
+    # In metres; NaN where the pack does not say.
+    true_positions: np.ndarray
 
     def __post_init__(self) -> None:
         self.true_angles = angles_from_turns(self.truth)
@@ -75,15 +82,21 @@ class Results:
 
 
 def run(tracker: HeadTracker, faces: Iterable[Face]) -> Results:
-    truth, found, heads, thumbnails = [], [], [], []
+    truth, found, heads, thumbnails, positions = [], [], [], [], []
     for face in faces:
         head = head_in(face.box, tracker.estimate(face.image, long_lens(face.image)))
         truth.append(face.turn)
         found.append(head is not None)
         if head:
             heads.append(head)
+            positions.append(_true_position(face))
             thumbnails.append(_thumbnail(face))
-    return Results(np.array(truth), np.array(found), heads, thumbnails)
+    return Results(np.array(truth), np.array(found), heads, thumbnails, np.array(positions))
+
+
+def _true_position(face: Face) -> np.ndarray:
+    camera, (x, y, span) = long_lens(face.image), face.eyes
+    return np.array([x - camera.cx, y - camera.cy, camera.fx]) * face.span_metres / span
 
 
 def _thumbnail(face: Face) -> bytes:
@@ -93,7 +106,30 @@ def _thumbnail(face: Face) -> bytes:
 
 
 def _class_of(turns: np.ndarray) -> np.ndarray:
-    return np.array(CLASSES)[np.digitize(np.arctan2(-turns[:, 0, 2], turns[:, 2, 2]), BORDERS)]
+    yaw, pitch = np.arctan2(-turns[:, 0, 2], turns[:, 2, 2]), np.arcsin(-turns[:, 1, 2].clip(-1, 1))
+    names = np.array(CLASSES)[np.digitize(yaw, BORDERS)]
+    names[(names == "front") & (pitch > STEEP)] = "down"
+    names[(names == "front") & (pitch < -STEEP)] = "up"
+    names[np.abs(yaw) > np.radians(BACK_DEGREES)] = "back"
+    return names
+
+
+def _in_region(errors: np.ndarray, covariances: np.ndarray) -> float:
+    """The percentage of errors inside their covariance's 90% region."""
+    distances = (errors * np.linalg.solve(covariances, errors[..., None])[..., 0]).sum(axis=1)
+    return 100 * (distances < chi2.ppf(0.9, 3)).mean()
+
+
+def _position_figures(heads: list[Head], truth: np.ndarray) -> dict[str, float]:
+    if np.isnan(truth).any():
+        return {}
+    found = np.array([head.position for head in heads])
+    ratios = np.linalg.norm(found, axis=1) / np.linalg.norm(truth, axis=1)
+    covariances = np.array([head.covariance[:3, :3] for head in heads])
+    return {
+        "distance error": 100 * np.abs(ratios - 1).mean(),
+        "position in 90%": _in_region(found - truth, covariances),
+    }
 
 
 def figures(results: Results, among: np.ndarray | None = None) -> dict[str, float]:
@@ -106,22 +142,29 @@ def figures(results: Results, among: np.ndarray | None = None) -> dict[str, floa
     errors, residues = results.errors[rows], results.residues[rows]
     heads = [head for head, chosen in zip(results.heads, rows) if chosen]
     covariances = np.array([head.covariance[3:, 3:] for head in heads])
-    distances = (residues * np.linalg.solve(covariances, residues[..., None])[..., 0]).sum(axis=1)
     classes = _class_of(results.truth[results.found][rows])
     return summary | {
         **dict(zip(ANGLES, errors.mean(axis=0))),
         "mae": errors.mean(),
         "geodesic": results.geodesic[rows].mean(),
-        "in 90%": 100 * (distances < chi2.ppf(0.9, 3)).mean(),
+        "in 90%": _in_region(residues, covariances),
         "class": 100 * (classes == [head.attention for head in heads]).mean(),
         "yaw cut": 100 * (classes == _class_of(results.turns[rows])).mean(),
+        **_position_figures(heads, results.true_positions[rows]),
     }
 
 
 def breakdown(results: Results) -> dict[str, dict[str, float]]:
-    yaw, pitch, _ = np.abs(results.true_angles).T
+    # The angles fold past a profile, so those heads are left out of the groups by angle.
+    angles = np.abs(results.true_angles)
+    yaw, pitch, _ = np.where(
+        angles.max(axis=1, keepdims=True) < PROTOCOL_LIMIT + 0.01, angles, np.nan
+    ).T
+    away = _class_of(results.truth) == "back"
     groups = {
-        "all": yaw >= 0,
+        "all": np.ones(len(yaw), bool),
+        "face shows": ~away & away.any(),
+        "turned away": away,
         "yaw to 30": yaw <= 30,
         "yaw 30 to 60": (yaw > 30) & (yaw <= 60),
         "yaw past 60": yaw > 60,
@@ -130,6 +173,7 @@ def breakdown(results: Results) -> dict[str, dict[str, float]]:
         "pitch past 30": pitch > 30,
         # Near profile the data sets' pitch and roll trade off, and say little about the nose.
         "nose 30 up or down": np.abs(results.truth[:, 1, 2]) > 0.5,
+        "nose 30 down, from the front": (results.truth[:, 1, 2] < -0.5) & (yaw >= 0),
     }
     return {name: figures(results, among) for name, among in groups.items() if among.any()}
 

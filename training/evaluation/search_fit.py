@@ -9,15 +9,29 @@ import numpy as np
 from scipy.optimize import minimize
 
 from headpose_ros import Camera, HeadPoseError, HeadTracker
-from training.evaluation.detection import judge, wanted_faces
+from training.evaluation.detection import facing_of, judge, wanted_faces
 from training.packs.labels import Labels
 from training.packs.pack import Pack
-from training.runtime import SETTLED, Scene, SearchFit, as_frame, distinct, face_box
+from training.runtime import (
+    BACK_DEGREES,
+    LEAST_NEW_FACING,
+    SETTLED,
+    Proposal,
+    Scene,
+    Search,
+    SearchFit,
+    Sighting,
+    as_frame,
+    distinct,
+    face_box,
+)
 
 FEWEST_OF_EACH_KIND = 30
 # The percentage of true heads that a shortcut must let through: in a photo, and in one of a
 # video's routine searches.
 THOROUGH, ROUTINE = 99.9, 99.0
+# Each box at first sight, settled, and looked at closely.
+Stages = tuple[list[Sighting], list[Sighting], list[Sighting]]
 
 
 class Candidate(NamedTuple):
@@ -31,24 +45,41 @@ class Candidate(NamedTuple):
     is_face: bool
 
 
-def _candidates(tracker: HeadTracker, image: np.ndarray, rows: Labels) -> Iterator[Candidate]:
-    search, pose = tracker.search, tracker.pose
+def _face_stages(search: Search, scene: Scene, proposals: list[Proposal]) -> Stages:
+    pose, views = search.pose, [proposal.view for proposal in proposals]
+    first, settled = pose.look(scene, views), pose.settle(scene, views, SETTLED)
+    if not pose.tracks:
+        return first, settled, settled
+    views = [pose.view_of(sighting.centre, sighting.roll, scene.mount) for sighting in settled]
+    return first, settled, pose.look_closely(scene, views)
+
+
+def _head_stages(search: Search, scene: Scene, proposals: list[Proposal]) -> Stages:
+    sides, views = search.sides, list(map(search.skull_view, proposals))
+    settled = sides.settle(scene, views, SETTLED)
+    return sides.head.look(scene, views), settled, sides.look_closely(scene, settled)
+
+
+def _candidates(
+    tracker: HeadTracker, image: np.ndarray, rows: Labels, whole_heads: bool
+) -> Iterator[Candidate]:
+    search = tracker.search
     truth, wanted, face_size = wanted_faces(image, rows, tracker.settings.min_face_size)
+    if not whole_heads:
+        wanted &= ~(facing_of(rows) > BACK_DEGREES)
     scene = Scene(as_frame(image), Camera.from_fov(image.shape[1], image.shape[0]))
     found = search.detector.detect(search.detector.shrunk(scene.frame, face_size))
     proposals = search.propose(scene, found, [])
-    views = [proposal.view for proposal in proposals]
-    first, settled = pose.look(scene, views), pose.settle(scene, views, SETTLED)
-    close = settled
-    if pose.tracks:
-        views = [pose.view_of(sighting.centre, sighting.roll, scene.mount) for sighting in settled]
-        close = pose.look_closely(scene, views)
+    first, settled, close = (_head_stages if whole_heads else _face_stages)(
+        search, scene, proposals
+    )
     # Of several boxes on one head, the detector's surest stands for it.
     ranked = [s._replace(detector_evidence=p.logit) for s, p in zip(close, proposals)]
     kept = [ranked.index(sighting) for sighting in distinct(ranked, [])]
     boxes = [np.array(face_box(close[index], scene.camera, False)) for index in kept]
     for index, is_face in zip(kept, judge(boxes, truth, wanted)):
-        if is_face is not None:
+        # The head network is only asked to find what is turned away.
+        if is_face is not None and (not whole_heads or close[index].facing > LEAST_NEW_FACING):
             yield Candidate(
                 box_logit=proposals[index].logit,
                 first=first[index].face_logit,
@@ -58,9 +89,11 @@ def _candidates(tracker: HeadTracker, image: np.ndarray, rows: Labels) -> Iterat
             )
 
 
-def candidates_in(tracker: HeadTracker, pack: Pack, labels: Labels) -> Iterator[Candidate]:
+def candidates_in(
+    tracker: HeadTracker, pack: Pack, labels: Labels, whole_heads: bool
+) -> Iterator[Candidate]:
     for image, rows in pack.photos(None, 3, labels):
-        yield from _candidates(tracker, image, rows)
+        yield from _candidates(tracker, image, rows, whole_heads)
 
 
 def fit(candidates: list[Candidate], least_evidence: float) -> SearchFit:

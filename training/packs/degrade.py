@@ -90,7 +90,9 @@ def _cover_feature(
     cos, sin = roll.cos(), roll.sin()
     upright = torch.stack([cos, sin, -sin, cos], dim=1).reshape(-1, 2, 2) @ turns[:, :2]
     outline = (upright * turns.new_tensor(radii)).norm(dim=2) * span
-    return _cover(images, centre, outline * _uniform(images, 0.9, 1.15)[:, 0, 0], roll, fill)
+    covered = _cover(images, centre, outline * _uniform(images, 0.9, 1.15)[:, 0, 0], roll, fill)
+    # From behind, the skull hides whatever is on the face.
+    return torch.where(turns[:, 2, 2, None, None, None] > -0.2, covered, images)
 
 
 def _material(images: Tensor, darkest: float, brightest: float) -> Tensor:

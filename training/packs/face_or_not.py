@@ -9,14 +9,25 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from training.evaluation.pose import long_lens
 from training.model_files import load_detector, load_judge
+from training.packs.labels import SQUARELY_BACK, Labels
 from training.packs.pack import Pack
 from training.packs.patches import Patches, box_places
-from training.runtime import IDENTITY, SETTLED, Framing, PoseEstimator, Scene, aim_at_box, as_frame
+from training.runtime import (
+    BACK_DEGREES,
+    IDENTITY,
+    SETTLED,
+    Framing,
+    PoseEstimator,
+    Scene,
+    aim_at_box,
+    as_frame,
+)
 
 BACKGROUNDS_A_PHOTO, NEAR_MISSES_A_PHOTO, FALSE_HITS_A_PHOTO, FACES_A_PHOTO = 1, 2, 10, 4
 # Smaller places may be faces that the photo's labels left out.
@@ -25,6 +36,15 @@ SMALLEST_SIDE, SMALLEST_FACE = 18, 26
 MINING_FACE_SIZES, MINING_EVIDENCE = (1 / 16, 1 / 30), -1.2
 # What the judge gets wrong, or nearly, is drawn this many times more often.
 DOUBTFUL_LOGIT, DOUBTFUL_WEIGHT = 2.0, 5
+# For whole heads, random places are drawn this many more times, and settled as false hits are.
+STRAYS = 3
+
+
+class Example(NamedTuple):
+    place: np.ndarray
+    is_face: bool
+    weight: int = 1
+    facing: float = math.nan
 
 
 def _clear_of(faces: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -60,51 +80,79 @@ class FaceOrNot(Patches):
         *,
         detector: Path | None,
         judge: Path | None,
+        whole_heads: bool = False,
     ) -> None:
-        """`shape` is the network's channels and size. Only the models that are named take part."""
+        """`shape` is the network's channels and size. Only the models that are named take part.
+
+        With `whole_heads`, a head counts from any side. Without, the back of one is no face.
+        """
         super().__init__(scratch, shape[1])
         self.faces: list[int] = []
         self.others: list[int] = []
+        # By patch, in degrees; NaN where nobody has said.
+        self.facing: list[float] = []
         if not packs:
             return
-        self._framing = framing
+        self._framing, self._whole_heads = framing, whole_heads
         self._detector = load_detector(detector) if detector else None
         self._judge = load_judge(judge) if judge else None
         random = np.random.default_rng(0)
         for pack in packs:
             for image, labels in pack.photos("train", shape[0]):
-                faces = box_places(labels, framing)
-                boxed = ~np.isnan(faces[:, 0])
-                sure = faces[boxed & (labels.numbers("ignore")[:, 0] != 1)]
-                sure = random.permutation(sure[sure[:, 2] >= SMALLEST_FACE])[:FACES_A_PHOTO]
-                for place, is_face, doubtful in self._examples(image, faces[boxed], sure, random):
-                    pool = self.faces if is_face else self.others
-                    pool += [len(self)] * (DOUBTFUL_WEIGHT if doubtful else 1)
-                    self.add(image, *place)
+                for example in self._examples(image, labels, random):
+                    pool = self.faces if example.is_face else self.others
+                    pool += [len(self)] * example.weight
+                    self.add(image, *example.place)
+                    self.facing.append(example.facing)
 
     def _examples(
-        self, image: np.ndarray, faces: np.ndarray, sure: np.ndarray, random: np.random.Generator
-    ) -> Iterator[tuple[np.ndarray, bool, bool]]:
-        places = _random_places(np.array(image.shape[1::-1]), faces, random)
-        yield from ((place, False, False) for place in places[_clear_of(faces, places)])
+        self, image: np.ndarray, labels: Labels, random: np.random.Generator
+    ) -> Iterator[Example]:
+        faces = box_places(labels, self._framing)
+        ignore, facing = labels.numbers("ignore", "facing").T
+        sure = (ignore != 1) & (faces[:, 2] >= SMALLEST_FACE * self._framing.box_sides)
+        if not self._whole_heads:
+            yield from (Example(place, False) for place in faces[sure & (facing > SQUARELY_BACK)])
+            sure &= ~(facing > BACK_DEGREES)
+        chosen = random.permutation(np.flatnonzero(sure))[:FACES_A_PHOTO]
+        yield from self._backgrounds(image, faces[~np.isnan(faces[:, 0])], random)
+        yield from self._faces(image, faces[chosen], facing[chosen])
 
-        hits = self._hits(image)
+    def _backgrounds(
+        self, image: np.ndarray, faces: np.ndarray, random: np.random.Generator
+    ) -> Iterator[Example]:
+        size, hits = np.array(image.shape[1::-1]), self._hits(image)
         hits = hits[_clear_of(faces, hits)][:FALSE_HITS_A_PHOTO]
+        places = _random_places(size, faces, random)
+        yield from (Example(place, False) for place in places[_clear_of(faces, places)])
+        if self._whole_heads:
+            # A track may be left anywhere, and any blob might hold it as the back of a head.
+            places = np.concatenate([_random_places(size, faces, random) for _ in range(STRAYS)])
+            hits = np.r_[hits, places[_clear_of(faces, places)]]
         if self._judge is None:
-            yield from ((place, False, False) for place in hits)
-            yield from ((face, True, False) for face in sure)
+            yield from (Example(place, False) for place in hits)
             return
-
         hits, logits = _settled(self._judge, image, hits)
         for place, logit, clear in zip(hits, logits, _clear_of(faces, hits)):
             if clear:
-                yield place, False, logit > -DOUBTFUL_LOGIT
-        for face, place, logit in zip(sure, *_settled(self._judge, image, sure)):
+                yield Example(place, False, DOUBTFUL_WEIGHT if logit > -DOUBTFUL_LOGIT else 1)
+
+    def _faces(
+        self, image: np.ndarray, faces: np.ndarray, facings: np.ndarray
+    ) -> Iterator[Example]:
+        places, logits = faces, [math.inf] * len(faces)
+        if self._judge:
+            places, logits = _settled(self._judge, image, faces)
+        for face, facing, place, logit in zip(faces, facings, places, logits):
             strayed = (
                 math.dist(face[:2], place[:2]) > 0.25 * face[2]
                 or not 0.7 < place[2] / face[2] < 1.4
             )
-            yield face if strayed else place, True, logit < DOUBTFUL_LOGIT
+            # Photos have few heads from behind.
+            is_rare = logit < DOUBTFUL_LOGIT or facing > BACK_DEGREES
+            yield Example(
+                face if strayed else place, True, DOUBTFUL_WEIGHT if is_rare else 1, facing
+            )
 
     def _hits(self, image: np.ndarray) -> np.ndarray:
         """The places of the detector's boxes, the surest first."""

@@ -26,8 +26,10 @@ _SWITCHES = ("ignore", "eyes_visible")
 NUMBERS = (
     *(name for group in _GROUPS for name in group),
     *_SWITCHES,
-    *("teacher_sigma", "eyes_open", "facing"),
+    *("teacher_sigma", "eyes_open", "facing", "span_metres"),
 )
+# Past this `facing`, no face shows, even by a teacher that is one step of 45 degrees out.
+SQUARELY_BACK = 157.5
 SPLITS = ("train", "val", "test")
 _FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 # The header is the first line with a cell that says "file"; what stands beside it separates cells.

@@ -16,6 +16,8 @@ from training.runtime import BOX_SPANS, BOX_WIDTH_SPANS, IDENTITY, Framing, aim
 
 # A stored face has this many box sides around it, and at most this many pixels a box side.
 CONTEXT, LARGEST_BOX = 2.2, 160
+# In eye spans: a whole head's height, and how far a face box's middle lies under the head's.
+HEAD_SPANS, FACE_BELOW = 3.9, 0.4
 
 
 def split_by_name(name: str, one_in: int = 5) -> str:
@@ -26,6 +28,13 @@ def split_by_name(name: str, one_in: int = 5) -> str:
 def box_around(centre: np.ndarray, span: float) -> np.ndarray:
     half = np.array([BOX_WIDTH_SPANS, BOX_SPANS]) * span / 2
     return np.r_[centre - half, centre + half]
+
+
+def face_box_in(head_box: np.ndarray) -> np.ndarray:
+    """Roughly where the face box of a boxed head is, from any side."""
+    x0, y0, x1, y1 = head_box
+    span = (y1 - y0) / HEAD_SPANS
+    return box_around(np.array([(x0 + x1) / 2, (y0 + y1) / 2 + FACE_BELOW * span]), span)
 
 
 def box_of(eyes: np.ndarray, turn: np.ndarray) -> np.ndarray:

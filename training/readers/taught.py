@@ -14,7 +14,8 @@ from training.packs.labels import ANGLES, BOX
 from training.packs.pack import Pack, Photo
 from training.readers.common import face_photo, scene_rows
 from training.readers.opnet import OpNet
-from training.runtime import Detector, as_frame
+from training.readers.wholebody import Wholebody
+from training.runtime import BACK_DEGREES, Detector, as_frame
 
 SMALLEST_FACE = 36
 # In degrees: the teacher's own doubt, and how far its reading of the mirror image may differ.
@@ -22,6 +23,8 @@ MOST_DEVIATION, MOST_DISAGREEMENT = 7.5, 9.0
 LEAST_OVERLAP = 0.45
 # Unboxed faces are looked for down to this share of a photo's width.
 SEARCH_FACE_SIZE = 1 / 48
+# An unboxed head is learned from only if the teacher is this sure of it.
+SURE_HEAD = 0.6
 
 
 def posed_faces(scenes: Pack, teacher: OpNet) -> Iterator[Photo]:
@@ -66,5 +69,30 @@ def mended_scenes(scenes: Pack, detector: Detector) -> Iterator[Photo]:
             dict(zip(BOX, box)) | {"ignore": int(ignore)}
             for *box, ignore in known.tolist() + unboxed
         ]
+        name = labels.words("file")[0]
+        yield name, scenes.read(name), scene_rows(rows, labels.words("split")[0])
+
+
+def scenes_with_sides(scenes: Pack, teacher: Wholebody) -> Iterator[Photo]:
+    """The same photos and boxes, with a model-labelled `facing`, and boxes on the other heads.
+
+    Sets of faces leave out whoever is turned away, which would teach that they are background.
+    """
+    for image, labels in scenes.photos(None, 3):
+        known = labels.numbers(*BOX, "ignore")
+        known = np.nan_to_num(known[~np.isnan(known[:, 0])])
+        rows: list[dict] = [
+            dict(zip(BOX, box)) | {"ignore": int(ignore)} for *box, ignore in known.tolist()
+        ]
+        for head in teacher.heads(image):
+            facing = {} if np.isnan(head.facing) else {"facing": head.facing}
+            overlap = overlaps(head.box, known[:, :4])
+            if (overlap > 0.2).any():
+                rows[overlap.argmax()] |= facing
+            else:
+                learned = head.score > SURE_HEAD and head.facing > BACK_DEGREES
+                rows.append(
+                    dict(zip(BOX, head.box.tolist())) | {"ignore": int(not learned)} | facing
+                )
         name = labels.words("file")[0]
         yield name, scenes.read(name), scene_rows(rows, labels.words("split")[0])

@@ -23,22 +23,40 @@ from training.runtime import BORDERS
 from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 
-UNPOSED_SHARE = 1 / 16
-BACKGROUND_SHARE = 1 / 8
-AVERTED_SHARE = MISPLACED_SHARE = 1 / 40
+
+class Mix(NamedTuple):
+    """The shares of a batch that have no pose."""
+
+    unposed: float
+    backgrounds: float
+    averted: float
+
+
+MIXES = {
+    "pose": Mix(unposed=1 / 16, backgrounds=1 / 8, averted=1 / 40),
+    # Its poses are all rendered, so it needs many real heads, or "rendered" would mean "a head".
+    "head": Mix(unposed=1 / 7, backgrounds=1 / 5, averted=0.0),
+}
+MISPLACED_SHARE = 1 / 40
+# The degrees around a scene's `facing` that may be true. Its teacher errs towards the back.
+FACING_SLACK = (-55.0, 25.0)
 # The teacher's error about each camera axis, in its own stated deviations, as measured against
 # 300W-LP's labels. Roll is much the easiest.
 TEACHER_ERROR = (0.77, 0.7, 0.35)
 
 
 class Batch(NamedTuple):
-    """The crops with a pose come first, and only they have the last three."""
+    """The crops with a pose come first, and only they have `turns`, `eyes` and their deviation.
+
+    Next come the faces with no pose, and `facing` is theirs, in degrees or NaN.
+    """
 
     crops: Tensor
     is_face: Tensor
     turns: Tensor
     eyes: Tensor
     label_deviation: Tensor
+    facing: Tensor
 
 
 def predicted_turns(prediction: Prediction) -> Tensor:
@@ -58,6 +76,7 @@ class PoseTask:
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         self.settings, self.device = settings, inputs.device
         pose, framing, recipe = settings.pose, settings.framing, settings.recipe
+        self._mix = MIXES[settings.task]
         packs = [Pack(path) for path in inputs.data]
         posed = [pack for pack in packs if pack.has_poses]
         shape = pose.channels, pose.input_size
@@ -72,7 +91,13 @@ class PoseTask:
         self._lottery = Lottery(self.faces.rarity(recipe.rarity))
         scenes = [pack for pack in packs if pack.is_scenes and pose.tracking]
         self.unposed = FaceOrNot(
-            scenes, inputs.scratch, shape, framing, detector=inputs.detector, judge=inputs.judge
+            scenes,
+            inputs.scratch,
+            shape,
+            framing,
+            detector=inputs.detector,
+            judge=inputs.judge,
+            whole_heads=settings.task == "head",
         )
 
     def __len__(self) -> int:
@@ -81,20 +106,22 @@ class PoseTask:
     def _batch(self, random: np.random.Generator) -> Batch:
         pose, recipe = self.settings.pose, self.settings.recipe
         count, full = recipe.batch_size, recipe.augmentation == "full"
-        unposed = round(count * UNPOSED_SHARE) if self.unposed.faces else 0
-        backgrounds = round(count * BACKGROUND_SHARE) if self.unposed.others else 0
-        share = MISPLACED_SHARE if backgrounds else BACKGROUND_SHARE
+        unposed = round(count * self._mix.unposed) if self.unposed.faces else 0
+        backgrounds = round(count * self._mix.backgrounds) if self.unposed.others else 0
+        share = MISPLACED_SHARE if backgrounds else self._mix.backgrounds
         misplaced = round(count * share) if pose.tracking and full else 0
-        averted = round(count * AVERTED_SHARE) if pose.tracking and full else 0
+        averted = round(count * self._mix.averted) if pose.tracking and full else 0
         # In order: faces with a pose, faces with none, backgrounds, averted heads, misplaced crops.
         faces = count - unposed - backgrounds - averted - misplaced
         drawn = self._lottery.draw(random, count)
         patches, places = self.faces.take(drawn)
+        facing = []
         if unposed + backgrounds:
             pools = (self.unposed.faces, unposed), (self.unposed.others, backgrounds)
             others = [pool[random.integers(len(pool))] for pool, size in pools for _ in range(size)]
             rows = slice(faces, faces + len(others))
             patches[rows], places[rows] = self.unposed.take(np.array(others))
+            facing = [self.unposed.facing[index] for index in others[:unposed]]
         warp, edges = (
             full_warp(count, misplaced, self.device) if full else plain_warp(count, 1, self.device)
         )
@@ -111,16 +138,22 @@ class PoseTask:
             crops = degrade_crops(crops, turns, eyes)
         deviation = self.faces.label_deviation[drawn[:faces]].to(self.device)
         is_face = (torch.arange(count, device=self.device) < faces + unposed).float()
-        return Batch(crops, is_face, turns[:faces], eyes[:faces], deviation)
+        return Batch(
+            crops, is_face, turns[:faces], eyes[:faces], deviation, crops.new_tensor(facing)
+        )
 
     def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
-        crops, is_face, turns, eyes, label_deviation = self._batch(random)
+        crops, is_face, turns, eyes, label_deviation, facing = self._batch(random)
         with mixed_precision(self.device):
             prediction = model(crops.contiguous(memory_format=torch.channels_last))
 
         faces = len(turns)
-        estimates = predicted_turns(prediction)[:faces]
+        estimates, unposed, _ = predicted_turns(prediction).tensor_split(
+            [faces, faces + len(facing)]
+        )
         losses = self._rotation_losses(prediction.rotation[:faces], estimates, turns)
+        if self.settings.task == "head":
+            losses["side"] = 0.3 * _side_loss(unposed, facing)
         if tracking := prediction.tracking:
             logits = tracking.face_logit.flatten()
             losses["face"] = 0.3 * functional.binary_cross_entropy_with_logits(logits, is_face)
@@ -160,6 +193,15 @@ class PoseTask:
         cosine = ((turns * self.held_out.turns).sum(dim=(1, 2)) - 1) / 2
         geodesic = cosine.clamp(-1, 1).acos().rad2deg()
         return {"val_mae": float(errors.mean()), "val_geodesic": float(geodesic.mean())}
+
+
+def _side_loss(turns: Tensor, facing: Tensor) -> Tensor:
+    """How far real heads are read outside the rough side that their labels give."""
+    known = ~facing.isnan()
+    back = turns[known, :, 2]
+    read = torch.atan2((back[:, :2].square().sum(dim=1) + 1e-6).sqrt(), back[:, 2])
+    least, most = ((facing[known] + slack).deg2rad() for slack in FACING_SLACK)
+    return ((least - read).relu() + (read - most).relu()).sum() / max(len(facing), 1)
 
 
 def _deviation_loss(log_deviation: Tensor, residues: Tensor, label_deviation: Tensor) -> Tensor:
