@@ -67,8 +67,12 @@ class Rig:
         return len(self.ages) > count
 
     def connect(self, message: Image) -> None:
-        if not any(self.exchange(message, 0.02) for _ in range(1500)):
-            raise TimeoutError("The node does not answer.")
+        """Sends it, with a flicker so that it is no frozen picture, until it is answered."""
+        for _ in range(1500):
+            message.data[0] ^= 1
+            if self.exchange(message, 0.02):
+                return
+        raise TimeoutError("The node does not answer.")
 
     def play(self, messages: list[Image], rate: float, count: int) -> list[float]:
         self.spin(0.1)

@@ -37,7 +37,7 @@ def main(seconds: int) -> None:
             finally:
                 if viewer:
                     viewer.terminate()
-            shown = f", viewer got {int(viewer.communicate()[0]) / count:.0%}" if viewer else ""
+            shown = f", {int(viewer.communicate()[0])} images viewed" if viewer else ""
         p50, p99 = 1000 * np.percentile(ages, [50, 99]) if ages else (np.nan, np.nan)
         click.echo(
             f"{width}x{height}, {camera}: {len(ages) / count:.1%} answered, "

@@ -10,6 +10,7 @@ prepare ros,train,dev
 cd "$root"
 python -m test.support.build_messages
 python -m test.support.nvidia
+[ -z "${WITH_ARM:-}" ] || python -m test.support.arm
 
 export OMP_NUM_THREADS=1
 tests=(python -m pytest --numprocesses 2 "$@")
