@@ -24,7 +24,9 @@ from headpose_ros.ros.images import image_message
 from headpose_ros.ros.types import message_class
 
 SIZES = ((320, 240), (400, 224))
-SCENE_FRAMES, PERIOD = 60, 1 / 30
+SCENE_FRAMES, PERIOD = 60, 1 / 120
+# Depth and tf come with every so many frames.
+DEPTH_EVERY, TF_EVERY = 3, 6
 # Each act of the run ends with a lifecycle cycle, and with one of the faults that take real time.
 ACTS = 200
 # The node's memory is compared from this act on, when it has met every size and fault.
@@ -67,6 +69,7 @@ class Endurance:
         self._scenes = {size: _scenes(size) for size in SIZES}
         self._depths = {"sound": _depth(700), "saturated": _depth(65535)}
         self._size, self._stamp = SIZES[0], time.time()
+        self._depth_stamp = 0.0
         node, self._tf_kind = rig.node, message_class("tf2_msgs/TFMessage")
         self._depth = node.create_publisher(Image, "depth", 5)
         self._info = node.create_publisher(CameraInfo, "camera_info", 5)
@@ -102,7 +105,7 @@ class Endurance:
         self._info.publish(CameraInfo(k=np.array([focal, 0, 160, 0, focal, 120, 0, 0, 1])))
         for number, message in enumerate(self._scenes[self._size][faces]):
             self._counts["frames"] += 1
-            if has_tf and number % 2:
+            if has_tf and number % TF_EVERY == 0:
                 self._send_tf()
             if chance.random() < DAMAGED_SHARE:
                 self._counts["damaged"] += 1
@@ -112,11 +115,13 @@ class Endurance:
                 self._send(message, self._stamp - PERIOD)
             else:
                 self._stamp += 0 if chance.random() < REPEATED_SHARE else PERIOD
-                self._check(message, faces, depth, is_depth_late)
+                is_due = not 0 <= self._stamp - self._depth_stamp < (DEPTH_EVERY - 0.5) * PERIOD
+                self._check(message, faces, depth if is_due else "", is_depth_late)
 
     def _send(self, message: Image, stamp: float, depth: str = "", late: bool = False) -> None:
         sendings = [(self._rig.camera, message)]
         if depth:
+            self._depth_stamp = stamp
             sendings.insert(1 if late else 0, (self._depth, self._depths[depth]))
         for publisher, image in sendings:
             image.header.stamp, image.header.frame_id = Time(seconds=stamp).to_msg(), "eye"

@@ -14,7 +14,11 @@ def main() -> None:
     keep_large_buffers()
     rclpy.init()
     node, shown = rclpy.create_node("viewer"), itertools.count()
-    node.create_subscription(Image, "head_pose/image", lambda _: next(shown), 1, raw=True)
+
+    def count(_: object) -> None:
+        next(shown)
+
+    node.create_subscription(Image, "head_pose/image", count, 1, raw=True)
     with suppress(KeyboardInterrupt, ExternalShutdownException, RuntimeError):
         rclpy.spin(node)
     print(next(shown))

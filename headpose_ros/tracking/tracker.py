@@ -182,15 +182,16 @@ class HeadTracker:
         if not self.pose.tracks:
             return self.search.find(scene, settings, [])
         since = min(now - SEARCH_SECONDS, before)
-        views = [
-            track.next_view(now, self.pose, scene.mount)
-            for track in self._tracks
-            if track.seen_at >= since
-        ]
+        tracks = [track for track in self._tracks if track.seen_at >= since]
+        views = [track.next_view(now, self.pose, scene.mount) for track in tracks]
+        # Once missed, a head must look as much like one as a new head that the detector is unsure
+        # of. Otherwise its track would take hold of whatever passes by that place.
+        resume_logit = max(settings.least_evidence - self.search.fit.offset, KEEP_LOGIT)
         faces = [
             sighting
-            for sighting in self.pose.settle(scene, views, TRACKING_TOLERANCE)
-            if sighting.face_logit > KEEP_LOGIT and sighting.is_visible(scene.camera)
+            for track, sighting in zip(tracks, self.pose.settle(scene, views, TRACKING_TOLERANCE))
+            if sighting.face_logit > (KEEP_LOGIT if track.seen_at >= before else resume_logit)
+            and sighting.is_visible(scene.camera)
         ]
         followed = distinct(faces, [])
         if len(followed) < len(views):

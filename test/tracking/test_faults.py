@@ -8,6 +8,7 @@ import pytest
 
 from headpose_ros import Camera, HeadTracker
 from headpose_ros.imaging.compressed import depth_from_compressed
+from headpose_ros.support import portrait
 from test.support.pictures import compressed_depth, degrees_between, with_heads
 
 ONE = with_heads((320, 240, 140))
@@ -130,3 +131,11 @@ def test_16_bit_infrared_of_any_range(tracker, scene):
     (head,), (expected,) = tracker.estimate(levels), tracker.estimate(gray)
     assert degrees_between(head.orientation, expected.orientation) < 4
     assert len(tracker.update(levels, 0.0)) == 1
+
+
+def test_a_lost_track_does_not_take_hold_of_what_passes_by(tracker):
+    """After the cut, the model shuttle in the portrait sways through a lost head's place."""
+    for number in range(120):
+        faces = 2 if number < 60 else 1
+        heads = tracker.update(portrait.scene(400, 224, faces, number / 60), number / 120)
+        assert len(heads) == faces
