@@ -5,12 +5,12 @@ import json
 from headpose_ros.settings.declarations import declarations
 from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
 
-INTRODUCTION = """<!-- Made by scripts/parameter_page.py. Edit headpose_ros/settings.py instead. -->
+INTRODUCTION = """<!-- Made by scripts/parameter_page.py. Edit headpose_ros/settings/parameters.py. -->
 # Parameters
 
-Put them in a file and give it as `params_file:=` to the launch file, or as `--params` to
-`headpose analyze`. Launch arguments that are set override the file;
-`ros2 launch headpose_ros headpose.launch.py --show-args` lists them.
+Each parameter is a launch argument, as in `min_face_size:=0.04`. Or put them in a file, and give it
+as `params_file:=` to the launch file or as `--params` to `headpose analyze`. Arguments override the
+file.
 
 ```yaml
 /**:
@@ -22,6 +22,10 @@ Put them in a file and give it as `params_file:=` to the launch file, or as `--p
 A bad value or an unknown name stops the start with one line that names it, so keep other nodes'
 parameters under their own names, not under `/**`. Those marked live change with `ros2 param set`,
 which gives the reason if it refuses. [Targets](attention.md) are parameters too, and live.
+
+The launch file also takes `namespace`, `rviz` and `use_sim_time`. For two cameras, include it
+twice, each with its own `namespace` and arguments. The second does not inherit the first one's,
+except for `use_sim_time` and those typed on the command line.
 """
 SECTIONS = {
     "## The node": NodeSettings,
@@ -37,7 +41,8 @@ def page() -> str:
             allowed = ", ".join(map(str, declared.choices or ()))
             if declared.limits:
                 allowed = "{:g} to {:g}".format(*declared.limits)
-            cells = f"`{name}`", f"`{json.dumps(declared.default)}`", allowed, "yes" * declared.live
+            live = "yes" if declared.live else ""
+            cells = f"`{name}`", f"`{json.dumps(declared.default)}`", allowed, live
             lines.append(f"| {' | '.join(cells)} | {declared.description} |")
         lines.append("")
     return "\n".join(lines)

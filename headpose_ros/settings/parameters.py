@@ -24,7 +24,9 @@ class TrackerSettings:
     )
     threads: int = declare(1, "CPU threads for each network.", limits=(1, 64))
     pose_model: str = declare("", "An ONNX pose model of any preset. Empty for the bundled one.")
-    detector_model: str = declare("", "An ONNX detector, ours or YuNet. Empty for the bundled one.")
+    detector_model: str = declare(
+        "", "An ONNX face detector: ours, or libfacedetection's YuNet. Empty for the bundled one."
+    )
     attention_model: str = declare("", "An ONNX classifier whose classes replace the usual five.")
     fov: float = declare(
         DEFAULT_FOV,
