@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
-from headpose_ros.detection.pose import PoseEstimator
+from headpose_ros.detection.search import Search, SearchFit
 from headpose_ros.detection.sides import (
     DOUBTFUL_FACING,
     HAND_OVER,
     KEEP_LOGIT,
     LEAST_FACING_ALONE,
-    Sides,
     doubtful,
     joined,
 )
 from headpose_ros.detection.sighting import Sighting, distinct
 from headpose_ros.imaging.view import Scene
+from headpose_ros.settings.parameters import TrackerSettings
 from headpose_ros.tracking.tracks import Track
 
 # A tracked crop is looked at again when it is more than this many sides off its head.
@@ -27,45 +28,64 @@ FACELESS = HAND_OVER[1] + math.radians(15)
 MOST_TURN, MOST_TURN_A_SECOND = math.radians(45), math.radians(300)
 
 
-def follow(
-    tracks: list[Track], scene: Scene, now: float, pose: PoseEstimator, sides: Sides
-) -> list[Sighting]:
-    """The heads of those tracks that are still there."""
-    faces = _faces([track for track in tracks if track.facing < FACELESS], scene, now, pose)
-    turning = [
-        track
-        for track in tracks
-        if track not in faces or track.facing > DOUBTFUL_FACING or doubtful(faces[track])
-    ]
-    if not turning:
-        return distinct(list(faces.values()), [])
-    views = [
-        track.view_at(sides.skull_centre(track.predicted(now), track.pose[1]), sides.head, scene)
-        for track in turning
-    ]
-    faceless = []
-    for track, head in zip(turning, sides.settle(scene, views, TRACKING_TOLERANCE)):
-        if track in faces:
-            faces[track] = joined(faces[track], head)
-        elif _is_there(head, scene) and _has_turned(track, head, now):
-            faceless.append(head)
-    followed = distinct(list(faces.values()), [])
-    return followed + distinct(faceless, followed)
+@dataclass(frozen=True)
+class Following:
+    """One frame's work. `before` is the time of the last frame."""
 
+    search: Search
+    settings: TrackerSettings
+    scene: Scene
+    before: float
+    now: float
 
-def _faces(
-    tracks: list[Track], scene: Scene, now: float, pose: PoseEstimator
-) -> dict[Track, Sighting]:
-    views = [track.view_at(track.predicted(now), pose, scene) for track in tracks]
-    faces = pose.settle(scene, views, TRACKING_TOLERANCE)
-    return {track: face for track, face in zip(tracks, faces) if _is_there(face, scene)}
+    def heads(self, tracks: list[Track]) -> list[Sighting]:
+        """The heads of those tracks that are still there."""
+        faces = self._faces([track for track in tracks if track.facing < FACELESS])
+        turning = [
+            track
+            for track in tracks
+            if track not in faces or track.facing > DOUBTFUL_FACING or doubtful(faces[track])
+        ]
+        faceless = []
+        for track, head in self._whole_heads(turning).items():
+            if track in faces:
+                faces[track] = joined(faces[track], head)
+            elif self._has_turned(track, head):
+                faceless.append(head)
+        followed = distinct(list(faces.values()), [])
+        return followed + distinct(faceless, followed) if faceless else followed
 
+    def _faces(self, tracks: list[Track]) -> dict[Track, Sighting]:
+        pose = self.search.pose
+        views = [track.view_at(track.predicted(self.now), pose, self.scene) for track in tracks]
+        faces = pose.settle(self.scene, views, TRACKING_TOLERANCE)
+        return self._still_there(tracks, faces, self.search.fit)
 
-def _has_turned(track: Track, head: Sighting, now: float) -> bool:
-    """Whether turning explains that the face is gone."""
-    most = track.facing + MOST_TURN + MOST_TURN_A_SECOND * (now - track.seen_at)
-    return LEAST_FACING_ALONE < head.facing < most
+    def _whole_heads(self, tracks: list[Track]) -> dict[Track, Sighting]:
+        if not tracks:
+            return {}
+        sides, views = self.search.sides, []
+        for track in tracks:
+            _, orientation = track.pose
+            centre = sides.skull_centre(track.predicted(self.now), orientation)
+            views.append(track.view_at(centre, sides.head, self.scene))
+        heads = sides.settle(self.scene, views, TRACKING_TOLERANCE)
+        return self._still_there(tracks, heads, self.search.head_fit)
 
+    def _still_there(
+        self, tracks: list[Track], sightings: list[Sighting], fit: SearchFit
+    ) -> dict[Track, Sighting]:
+        # Once missed, a head must look as much like one as a new head that the detector is unsure
+        # of. Otherwise its track would take hold of whatever passes by that place.
+        resume_logit = max(self.settings.least_evidence - fit.offset, KEEP_LOGIT)
+        return {
+            track: sighting
+            for track, sighting in zip(tracks, sightings)
+            if sighting.face_logit > (KEEP_LOGIT if track.seen_at >= self.before else resume_logit)
+            and sighting.is_visible(self.scene.camera)
+        }
 
-def _is_there(sighting: Sighting, scene: Scene) -> bool:
-    return sighting.face_logit > KEEP_LOGIT and sighting.is_visible(scene.camera)
+    def _has_turned(self, track: Track, head: Sighting) -> bool:
+        """Whether turning explains that the face is gone."""
+        most = track.facing + MOST_TURN + MOST_TURN_A_SECOND * (self.now - track.seen_at)
+        return LEAST_FACING_ALONE < head.facing < most

@@ -28,7 +28,7 @@ from headpose_ros.settings.parameters import TrackerSettings, check_live, values
 from headpose_ros.support.stopwatch import Stopwatch
 from headpose_ros.tracking.clock import FrameClock, Step
 from headpose_ros.tracking.describe import head_of, judge
-from headpose_ros.tracking.following import follow
+from headpose_ros.tracking.following import Following
 from headpose_ros.tracking.head import Head
 from headpose_ros.tracking.lens_choice import LensChoice
 from headpose_ros.tracking.placement import check_depth, place
@@ -185,7 +185,7 @@ class HeadTracker:
             return self.search.find(scene, settings, [])
         since = min(now - SEARCH_SECONDS, before)
         recent = [track for track in self._tracks if track.seen_at >= since]
-        followed = follow(recent, scene, now, self.pose, self.sides)
+        followed = Following(self.search, settings, scene, before, now).heads(recent)
         if len(followed) < len(recent):
             self._searched_at = now
             return followed + self.search.find(scene, settings, followed)
