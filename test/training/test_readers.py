@@ -1,5 +1,7 @@
 """The readers, on files built from each set's published format."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -251,3 +253,19 @@ def test_voc_photos_of_one_name_each_get_their_own_boxes(training, tmp_path, lay
     labels = Pack(tmp_path / "voc.zip").labels
     assert [name.split("/")[-2] for name in labels.words("file")] == ["train", "val"]
     assert labels.numbers("x1").ravel().tolist() == [20, 30]
+
+
+def test_fairface_is_scored_by_group(training, tmp_path):
+    (tmp_path / "val").mkdir()
+    cv2.imwrite(str(tmp_path / "val/1.jpg"), with_heads((112, 112, 170), size=(224, 224)))
+    cv2.imwrite(str(tmp_path / "val/2.jpg"), with_heads(size=(224, 224)))
+    out, figures = tmp_path / "fairface.zip", tmp_path / "figures.json"
+    assert "lacks" in training("prepare", "fairface", tmp_path, "--out", out, status=1)
+    (tmp_path / "fairface_label_val.csv").write_text(
+        "file,age,gender,race\nval/1.jpg,40-49,Female,White\nval/2.jpg,03-Sep,Female,Black\n"
+    )
+    training("prepare", "fairface", tmp_path, "--out", out)
+    training("evaluate", "--data", out, "--json", figures)
+    table = json.loads(figures.read_text())[str(out)]
+    found = [table[name]["found"] for name in ("age 40-49", "age 3-9", "gender Female")]
+    assert found == [100, 0, 50]

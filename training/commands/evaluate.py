@@ -15,7 +15,7 @@ from training.commands.options import SeveralValues, data_option, models_argumen
 from training.evaluation import classes, clips, detection, pose
 from training.evaluation.hardships import HARDSHIPS
 from training.model_files import models_by_role
-from training.packs.labels import SPLITS, Labels
+from training.packs.labels import PEOPLE_GROUPS, SPLITS, Labels
 from training.packs.pack import Pack
 from training.readers.folders import as_pack
 from training.runtime import atomic_path, check_output
@@ -78,6 +78,8 @@ def evaluate(
                 worst.with_stem(f"{worst.stem}-{pack.path.stem}") if data[1:] else worst
             )
             table = _pose_table(tracker, pack, labels, hard, sheet)
+        elif pack.is_scenes and labels.has(*PEOPLE_GROUPS):
+            table = detection.group_figures(tracker, pack, labels)
         elif pack.is_scenes:
             table = {"all": detection.figures(tracker, pack, labels)}
             if backs := detection.back_figures(tracker, pack, labels):

@@ -13,6 +13,7 @@ from training.model_files import load_detector, models_by_role
 from training.packs.pack import Pack, Photo, write_pack
 from training.readers.biwi import read_biwi
 from training.readers.boxes import read_empty, read_voc
+from training.readers.fairface import read_fairface
 from training.readers.folders import read_folders
 from training.readers.hard_hat import read_hard_hat
 from training.readers.mtfl import read_mtfl
@@ -30,6 +31,7 @@ READERS = {
     "mtfl": read_mtfl,
     "wider": read_wider,
     "hard-hat": read_hard_hat,
+    "fairface": read_fairface,
     "voc": read_voc,
     "empty": read_empty,
     "folders": read_folders,

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import numpy as np
 
 from headpose_ros import HeadTracker
 from training.evaluation.pose import head_in
-from training.packs.labels import BOX, SQUARELY_BACK, Labels
+from training.packs.labels import BOX, PEOPLE_GROUPS, SQUARELY_BACK, Labels
 from training.packs.pack import Pack
 from training.runtime import BACK_DEGREES
 
@@ -112,3 +114,17 @@ def back_figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, 
     profile = classes.count("left_90") + classes.count("right_90")
     counts = {"back": back, "profile": profile, "facing": len(classes) - back - profile - missed}
     return {"heads": len(classes)} | {f"as {k}": 100 * n / len(classes) for k, n in counts.items()}
+
+
+def group_figures(tracker: HeadTracker, pack: Pack, labels: Labels) -> dict[str, dict[str, float]]:
+    """The percentage of each group of people whose face is found."""
+    found = defaultdict(list)
+    for image, rows in pack.photos(None, 3, labels):
+        faces = [head for head in tracker.estimate(image) if not head.turned_away]
+        for box, *groups in zip(rows.numbers(*BOX), *map(rows.words, PEOPLE_GROUPS)):
+            for name in ("all", *map("{} {}".format, PEOPLE_GROUPS, groups)):
+                found[name].append(head_in(box, faces) is not None)
+    return {
+        name: {"faces": len(found[name]), "found": 100 * float(np.mean(found[name]))}
+        for name in ("all", *sorted(found.keys() - {"all"}))
+    }

@@ -21,6 +21,8 @@ ANGLES = ("yaw", "pitch", "roll")
 QUATERNION = ("qx", "qy", "qz", "qw")
 GAZE = ("gaze_x", "gaze_y", "gaze_z")
 HEAD_BOX = ("head_x0", "head_y0", "head_x1", "head_y1")
+# Optional words about a person, by which scenes are scored.
+PEOPLE_GROUPS = ("race", "gender", "age")
 _GROUPS = (BOX, EYES, ANGLES, QUATERNION, GAZE, HEAD_BOX)
 _SWITCHES = ("ignore", "eyes_visible")
 NUMBERS = (
