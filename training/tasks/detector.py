@@ -21,6 +21,8 @@ STRIDE = 8
 CELLS = VIEW_SIZE // STRIDE
 # Faces outside these heights are left to another scale: neither rewarded nor punished.
 LEARNED_HEIGHTS = (13.0, 125.0)
+# The pose network would read an inverted head as an upright one, so it is better not found.
+UPSIDE_DOWN_SHARE = 0.04
 _CENTRES = np.arange(CELLS) * STRIDE + (STRIDE - 1) / 2
 
 
@@ -98,6 +100,8 @@ class DetectorTask:
         for _ in range(self.batch_size):
             place, paste = self._place(random)
             view, boxes = self.scenes.view(place, random)
+            if random.random() < UPSIDE_DOWN_SHARE:
+                view, boxes = np.ascontiguousarray(view[::-1]), boxes[:0]
             places.append(place)
             views.append((view, self.portraits.paste(view, boxes, random) if paste else boxes))
         images, targets = self._tensors(views)
