@@ -20,6 +20,11 @@ from headpose_ros.imaging.view import Scene, View
 DOUBTFUL_FACING, DOUBTFUL_LOGIT = math.radians(60), 2.0
 # Over this range of the head network's own reading, its share of the pose goes from none to all.
 HAND_OVER = math.radians(88), math.radians(112)
+# Hair can hide a face sooner. From this far round, the head network also takes over as its logit
+# gains this lead on the face network's.
+HIDING, LEAD = (math.radians(45), math.radians(70)), (0.0, 3.0)
+# The two have read the same head if their answers are no farther apart across the view.
+SAME_HEAD_SPANS = 1.8
 # A head that points more squarely at the camera than this must have a face.
 LEAST_FACING_ALONE = math.radians(50)
 # A network's answer counts while its logit is above this.
@@ -58,11 +63,12 @@ class Sides:
 
 def joined(face: Sighting, head: Sighting) -> Sighting:
     """One head as both networks saw it. The pose passes smoothly from the first to the second."""
-    start, end = HAND_OVER
-    share = (head.facing - start) / (end - start)
-    if share <= 0 or head.face_logit < KEEP_LOGIT or not face.overlaps(head):
+    surer = _ramp(head.face_logit - face.face_logit, *LEAD) * _ramp(head.facing, *HIDING)
+    share = max(_ramp(head.facing, *HAND_OVER), surer)
+    apart = math.dist(face.direction, head.direction) * head.distance
+    if share == 0 or head.face_logit < KEEP_LOGIT or apart > SAME_HEAD_SPANS:
         return face
-    if share >= 1:
+    if share == 1:
         return head
     gap = rotations.difference(face.orientation, head.orientation)
     between = face._replace(
@@ -74,6 +80,10 @@ def joined(face: Sighting, head: Sighting) -> Sighting:
         class_logits=(),
     )
     return _centred_at(between, rotations.lerp(face.centre, head.centre, share))
+
+
+def _ramp(value: float, start: float, end: float) -> float:
+    return min(max((value - start) / (end - start), 0.0), 1.0)
 
 
 def _recentred(centre: Vector, orientation: Quaternion, old: Framing, new: Framing) -> Vector:

@@ -8,10 +8,16 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from headpose_ros.detection.framing import BOX_SPANS, BOX_WIDTH_SPANS
+from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Quaternion, Vector
 from headpose_ros.imaging.frame import Bounds
 from headpose_ros.imaging.view import View
+
+# A head that is turned this far is known by its skull, and not by a face.
+SKULL_ONLY = math.radians(100)
+# In eye spans: from the eye point back to the skull's middle, and the least between two skulls.
+SKULL_BEHIND, SKULL_WIDTH = 1.1, 2.2
 
 
 class Sighting(NamedTuple):
@@ -51,8 +57,15 @@ class Sighting(NamedTuple):
         near, far = self.distance, other.distance
         if near > far:
             near, far = far, near
+        if far < 1.5 * near and max(self.facing, other.facing) > SKULL_ONLY:
+            # The hair of a head in profile looks like the back of another.
+            return math.dist(self._skull_direction(), other._skull_direction()) * near < SKULL_WIDTH
         # Heads of one size may overlap, but a much smaller one inside a head would be hidden.
         return math.dist(self.direction, other.direction) * near < (1.5 if far > 2 * near else 1.0)
+
+    def _skull_direction(self) -> Vector:
+        to_middle = rotations.rotate(self.orientation, (-SKULL_BEHIND, 0.0, 0.0))
+        return rotations.unit(rotations.add(self.eye, to_middle))
 
     def covers(self, direction: Vector) -> bool:
         return math.dist(self.direction, direction) * self.distance < 1

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from headpose_ros.detection.search import Search, SearchFit
 from headpose_ros.detection.sides import (
-    DOUBTFUL_FACING,
     HAND_OVER,
     KEEP_LOGIT,
     LEAST_FACING_ALONE,
@@ -23,7 +22,7 @@ from headpose_ros.tracking.tracks import Track
 TRACKING_TOLERANCE = 0.12
 # The face network is asked from a little before it has a share in the pose.
 FACELESS = HAND_OVER[1] + math.radians(15)
-# The most that a head can seem to turn away between two sightings, and more for each second.
+# The most that a sure face can seem to turn away between two sightings, and more for each second.
 # What is left when a face vanishes may look like the back of a head, but it did not turn.
 MOST_TURN, MOST_TURN_A_SECOND = math.radians(45), math.radians(300)
 
@@ -44,7 +43,7 @@ class Following:
         turning = [
             track
             for track in tracks
-            if track not in faces or track.facing > DOUBTFUL_FACING or doubtful(faces[track])
+            if track not in faces or track.doubtful or doubtful(faces[track])
         ]
         faceless = []
         for track, head in self._whole_heads(turning).items():
@@ -88,4 +87,4 @@ class Following:
     def _has_turned(self, track: Track, head: Sighting) -> bool:
         """Whether turning explains that the face is gone."""
         most = track.facing + MOST_TURN + MOST_TURN_A_SECOND * (self.now - track.seen_at)
-        return LEAST_FACING_ALONE < head.facing < most
+        return head.facing > LEAST_FACING_ALONE and (track.doubtful or head.facing < most)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from headpose_ros.detection.pose import PoseEstimator
+from headpose_ros.detection.sides import doubtful
 from headpose_ros.detection.sighting import Sighting
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.rotations import ZERO, Quaternion, Transform, Vector
@@ -30,7 +31,9 @@ class Track:
     def __init__(self, number: int, sighting: Sighting, now: float) -> None:
         self.id, self.seen_at = number, now
         self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
-        self.facing, self.velocity = sighting.facing, ZERO
+        self.velocity = ZERO
+        # When last seen: how far it was turned, and whether it was less than a sure face.
+        self.facing, self.doubtful = sighting.facing, doubtful(sighting)
         # What the detector said when it last found this head.
         self.detector_evidence = 0.0
         # In metres, once depth has shown it. It bridges frames that have none.
@@ -75,7 +78,8 @@ class Track:
             share = share_of_new(VELOCITY_CUTOFF, seconds)
             self.velocity = rotations.lerp(self.velocity, velocity, share)
         self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
-        self.facing, self.seen_at = sighting.facing, now
+        self.facing, self.doubtful = sighting.facing, doubtful(sighting)
+        self.seen_at = now
 
     def move(self, motion: Transform, usual_eye_span: float) -> None:
         """`motion` takes points from the camera's last frame into its present one, in metres."""
