@@ -84,8 +84,9 @@ class Rig:
         return self.ages
 
     def megabytes(self) -> float:
-        """The node's resident memory."""
-        return psutil.Process(self.process.pid).memory_info().rss / 1e6
+        """The node's own memory. Mapped files are left out, as the kernel drops those at will."""
+        memory = psutil.Process(self.process.pid).memory_info()
+        return (memory.rss - memory.shared) / 1e6
 
     def cpu_seconds(self) -> float:
         times = psutil.Process(self.process.pid).cpu_times()

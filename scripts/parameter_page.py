@@ -5,7 +5,7 @@ import json
 from headpose_ros.settings.declarations import declarations
 from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
 
-INTRODUCTION = """<!-- Made by scripts/parameter_page.py. Edit headpose_ros/settings/parameters.py. -->
+INTRODUCTION = """<!-- Made by scripts/parameter_page.py from the declarations. -->
 # Parameters
 
 Each parameter is a launch argument, as in `min_face_size:=0.04`. Or put them in a file, and give it

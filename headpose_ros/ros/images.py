@@ -1,13 +1,19 @@
-"""Makes Image and CompressedImage messages."""
+"""Makes and publishes Image and CompressedImage messages."""
 
 from __future__ import annotations
 
 import array
+import ctypes
+from functools import cache
 
 import cv2
 import numpy as np
+from rclpy.publisher import Publisher
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
+
+from headpose_ros.errors import HeadPoseError
 
 JPEG_QUALITY = 85
 
@@ -33,3 +39,31 @@ def jpeg_message(bgr: np.ndarray, header: Header) -> CompressedImage:
     return CompressedImage(
         header=header, format="bgr8; jpeg compressed bgr8", data=_as_field(encoded)
     )
+
+
+class _SerializedMessage(ctypes.Structure):
+    """rcl_serialized_message_t. Publishing leaves its allocator alone."""
+
+    _fields_ = (
+        ("buffer", ctypes.c_char_p),
+        ("length", ctypes.c_size_t),
+        ("capacity", ctypes.c_size_t),
+        ("allocator", ctypes.c_void_p * 5),
+    )
+
+
+@cache
+def _rcl() -> ctypes.CDLL:
+    """rclpy has loaded it already."""
+    return ctypes.CDLL("librcl.so")
+
+
+def publish_unlocked(publisher: Publisher, message: Image | CompressedImage) -> None:
+    """rclpy's `publish` holds Python's lock, so behind a slow link it would stop every thread."""
+    data = serialize_message(message)
+    serialized = _SerializedMessage(buffer=data, length=len(data), capacity=len(data))
+    with publisher.handle:
+        handle = ctypes.c_void_p(publisher.handle.pointer)
+        status = _rcl().rcl_publish_serialized_message(handle, ctypes.byref(serialized), None)
+    if status:
+        raise HeadPoseError(f"DDS refused it, with the status {status}.")

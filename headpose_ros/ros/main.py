@@ -16,7 +16,6 @@ from rclpy.signals import SignalHandlerOptions
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.ros.node import HeadPoseNode
-from headpose_ros.ros.pictures import PICTURE_TOPICS
 from headpose_ros.ros.transport import own_transport
 from headpose_ros.support.allocator import keep_large_buffers
 
@@ -53,13 +52,6 @@ def _init(arguments: Sequence[str]) -> None:
         ) from None
 
 
-def _picture_topics(arguments: Sequence[str]) -> tuple[str, ...]:
-    """Their full names, which DDS needs before there is a node that could resolve them."""
-    namespaces = [word.partition("__ns:=")[2] for word in arguments if "__ns:=" in word]
-    namespace = namespaces[0].rstrip("/") if namespaces else ""
-    return tuple(f"{namespace}/{topic}" for topic in PICTURE_TOPICS)
-
-
 def run(arguments: Sequence[str]) -> int:
     # With rclpy's own handlers the context would go away in the middle of a frame.
     interrupted = threading.Event()
@@ -70,7 +62,7 @@ def run(arguments: Sequence[str]) -> int:
     cv2.setNumThreads(1)
     _init(arguments)
     try:
-        with own_transport(_picture_topics(arguments)) as transport:
+        with own_transport() as transport:
             node = HeadPoseNode(transport)
         library_log = logging.getLogger("headpose_ros")
         library_log.addHandler(_RosLog(node.get_logger()))

@@ -9,6 +9,7 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import NameValidationException
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
@@ -17,6 +18,7 @@ from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.feeds import Feed, SourceFeed, TopicFeed
 from headpose_ros.ros.lookup import TfListener
 from headpose_ros.ros.parameters import Parameters
+from headpose_ros.ros.pictures import sender_beside
 from headpose_ros.ros.pipeline import NO_FRAMES, Pipeline
 from headpose_ros.ros.transport import Transport
 from headpose_ros.settings.parameter_file import NODE_NAME
@@ -50,6 +52,15 @@ class HeadPoseNode(LifecycleNode):
             1 / TICKS_A_SECOND, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
         self._refuse_impossible_transitions()
+        self._picture_sender: Node = self
+        if self._transport.allows_second_participant:
+            self._picture_sender = sender_beside(self)
+
+    def destroy_node(self) -> None:
+        if self._picture_sender is not self:
+            self._picture_sender.destroy_node()
+            self._picture_sender.context.shutdown()
+        super().destroy_node()
 
     @property
     def finished(self) -> bool:
@@ -65,7 +76,13 @@ class HeadPoseNode(LifecycleNode):
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         def configure() -> None:
             self._free_the_models()
-            self.pipeline = Pipeline(self, self._declared, self._diagnostics, self._tf)
+            self.pipeline = Pipeline(
+                self,
+                self._declared,
+                diagnostics=self._diagnostics,
+                tf=self._tf,
+                picture_sender=self._picture_sender,
+            )
 
         return self._attempt(configure)
 

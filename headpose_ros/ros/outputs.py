@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from rclpy.node import Node
 
 from headpose_ros.geometry.camera import Camera
@@ -16,7 +14,7 @@ from headpose_ros.ros.types import message_class, new
 
 
 class Outputs:
-    def __init__(self, node: Node, ros4hri: bool, report: Callable[[str], object]) -> None:
+    def __init__(self, node: Node, ros4hri: bool, pictures: Pictures) -> None:
         self._node = node
         self._topics = []
         missing = {}
@@ -28,7 +26,7 @@ class Outputs:
                 self._topics.append((topic, publisher, kind, fill))
             else:
                 missing[topic] = kind
-        self._pictures = Pictures(node, report)
+        self._pictures = pictures
         self._hri = HriOutputs(node) if ros4hri and message_class(HRI_TYPE) else None
         if ros4hri and not self._hri:
             missing["/humans/faces"] = HRI_TYPE

@@ -16,6 +16,7 @@ from headpose_ros.ros.inputs import Inputs, lens_for
 from headpose_ros.ros.lookup import TfListener
 from headpose_ros.ros.outputs import Outputs
 from headpose_ros.ros.parameters import Parameters
+from headpose_ros.ros.pictures import Pictures
 from headpose_ros.settings.parameters import values_of
 from headpose_ros.sources.cadence import Cadence
 from headpose_ros.sources.pairing import FROZEN
@@ -31,7 +32,12 @@ class Pipeline:
     """All that exists while the node is configured. `outage` says why nothing is answered."""
 
     def __init__(
-        self, node: Node, parameters: Parameters, diagnostics: Diagnostics, tf: TfListener
+        self,
+        node: Node,
+        parameters: Parameters,
+        diagnostics: Diagnostics,
+        tf: TfListener,
+        picture_sender: Node,
     ) -> None:
         self._clock, self._parameters = node.get_clock(), parameters
         self._diagnostics, self._tf = diagnostics, tf
@@ -48,7 +54,8 @@ class Pipeline:
             frame_id=settings.frame_id or self._names.camera_frame,
             deliver=self._process,
         )
-        self._outputs = Outputs(node, settings.ros4hri, diagnostics.problem)
+        pictures = Pictures(node, picture_sender, diagnostics.problem)
+        self._outputs = Outputs(node, settings.ros4hri, pictures)
         self.cadence, self.outage = Cadence(), NO_FRAMES
         self._last: Shot | None = None
         self._heads: list[Head] = []

@@ -29,13 +29,15 @@ LEAST_BUFFER_BYTES = 2 << 20
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 _OTHER_SETTINGS = ("FASTDDS_BUILTIN_TRANSPORTS", "RMW_FASTRTPS_USE_QOS_FROM_XML")
-_PUBLICATION_MODE = "RMW_FASTRTPS_PUBLICATION_MODE"
 
 
 class Transport(NamedTuple):
     description: str = "as DDS was set up"
     # What to do if frames are lost on their way in.
     cure: str = "See 'Images over DDS' in docs/cameras.md, or read the camera with source:="
+    # Whether the annotated image may have a DDS participant of its own. A user's profile may fix
+    # the ports, and their security files are for one.
+    allows_second_participant: bool = False
 
 
 def _granted_buffer() -> int:
@@ -54,7 +56,7 @@ def _is_ours_to_set_up() -> bool:
     )
 
 
-def _profile(buffer: int, picture_topics: tuple[str, ...]) -> str:
+def _profile(buffer: int) -> str:
     """With a `buffer` of 0, frames keep coming by shared memory."""
     template = Path(__file__).resolve().with_name("fastdds_profile.xml.jinja").read_text()
     loopback_only = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
@@ -64,7 +66,6 @@ def _profile(buffer: int, picture_topics: tuple[str, ...]) -> str:
         buffer=buffer,
         own_udp=buffer and (loopback_only or on_localhost),
         loopback_only=loopback_only,
-        picture_topics=picture_topics,
     )
 
 
@@ -80,25 +81,25 @@ def _environment(changes: dict[str, str]) -> Iterator[None]:
 
 
 @contextmanager
-def own_transport(picture_topics: tuple[str, ...] = ()) -> Iterator[Transport]:
-    """Make the process's first node inside this block. Topics go by their full names."""
+def own_transport() -> Iterator[Transport]:
+    """Make the process's first node inside this block."""
     if not _is_ours_to_set_up():
         yield Transport()
         return
     buffer = _granted_buffer()
     by_udp = buffer >= LEAST_BUFFER_BYTES
     way = "UDP" if by_udp else "shared memory"
-    transport = Transport(f"frames come by {way}; UDP buffers may be {buffer >> 10} kB")
+    transport = Transport(
+        description=f"frames come by {way}; UDP buffers may be {buffer >> 10} kB",
+        allows_second_participant=os.environ.get("ROS_SECURITY_ENABLE") != "true",
+    )
     if buffer < WANTED_BUFFER_BYTES:
         command = f"sudo sysctl -w net.core.rmem_max={WANTED_BUFFER_BYTES}"
         transport = transport._replace(cure=f"Run `{command}`, and restart the node")
     with tempfile.NamedTemporaryFile("w", suffix=".xml") as file:
-        file.write(_profile(buffer if by_udp else 0, picture_topics))
+        file.write(_profile(buffer if by_udp else 0))
         file.flush()
-        changes = dict.fromkeys(PROFILE_VARIABLES, file.name)
-        if _PUBLICATION_MODE not in os.environ:
-            changes[_PUBLICATION_MODE] = "AUTO"
-        with _environment(changes):
+        with _environment(dict.fromkeys(PROFILE_VARIABLES, file.name)):
             yield transport
 
 

@@ -142,3 +142,20 @@ def test_a_720p_best_effort_camera_on_default_settings_is_answered(probe):
     finally:
         process.terminate()
     assert finish(process).returncode == 0
+
+
+def test_the_image_has_a_participant_of_its_own_and_follows_a_remapping(probe, tmp_path):
+    shown = probe.listen("shown", "sensor_msgs/Image")
+    arguments = node_arguments(f"source:={write_clip(tmp_path / 'clip.mp4')}")
+    process = start(*arguments, "-r", f"__ns:={probe.namespace}", "-r", "head_pose/image:=shown")
+    try:
+        probe.until(lambda: shown, seconds=60)
+        (pictures,), (poses,) = (
+            probe.node.get_publishers_info_by_topic(f"{probe.namespace}/{topic}")
+            for topic in ("shown", "head_pose")
+        )
+    finally:
+        process.terminate()
+    # The first twelve bytes of an endpoint's id are its participant's.
+    assert pictures.endpoint_gid[:12] != poses.endpoint_gid[:12]
+    assert shown[0].width == 640 and finish(process).returncode == 0

@@ -13,7 +13,7 @@ from headpose_ros.ros.transport import PROFILE_VARIABLES, own_transport
 def profile(monkeypatch, buffer):
     monkeypatch.setattr(transport, "_granted_buffer", lambda: buffer)
     before = dict(os.environ)
-    with own_transport(("/a/head_pose/image",)) as chosen:
+    with own_transport() as chosen:
         tree = ElementTree.fromstring(Path(os.environ[PROFILE_VARIABLES[0]]).read_text())
     assert dict(os.environ) == before
     return chosen, lambda tag: [element.text for element in tree.iterfind(f".//{{*}}{tag}")]
