@@ -56,6 +56,7 @@ LIBRARIES = {
     "numpy": ("numpy", "python3-numpy"),
     "onnxruntime": ("onnxruntime", None),
     "opencv-python-headless": ("cv2", "python3-opencv"),
+    "pi-heif": ("pi_heif", None),
     "pillow": ("PIL", "python3-pil"),
     "psutil": ("psutil", "python3-psutil"),
     "pyyaml": ("yaml", "python3-yaml"),

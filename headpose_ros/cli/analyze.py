@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,20 +12,33 @@ import click
 
 from headpose_ros.cli.options import parameter_options
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.offline.analysis import Analysis, Outputs
+from headpose_ros.offline.analysis import Analysis, Outputs, is_earlier_output
 from headpose_ros.settings.declarations import declarations
 from headpose_ros.settings.parameter_file import read_parameter_file, settings_from_values
 from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
-from headpose_ros.sources.bags import Bag
-from headpose_ros.sources.folders import find_recordings
+from headpose_ros.sources.bags.bag import Bag
+from headpose_ros.sources.folders import Finder
 
 # A photo has no frame rate to keep up with, so it is searched for far smaller faces.
 PHOTO_FACE_SIZE = 1 / 96
 INTERRUPTED = 130
+MOST_NAMED = 5
 _OF_THE_NODE = ("calibration", "camera_info", "depth", "frozen_seconds", "frame_id")
 PARAMETERS = declarations(TrackerSettings) | {
     name: declarations(NodeSettings)[name] for name in _OF_THE_NODE
 }
+
+
+def _say(text: str, err: bool = False) -> None:
+    """A file's name may hold bytes that are no text."""
+    click.echo(text.encode(errors="replace").decode(), err=err)
+
+
+def _passed_over(files: list[Path]) -> Iterator[str]:
+    if files:
+        rest = f" and {len(files) - MOST_NAMED} more" if len(files) > MOST_NAMED else ""
+        names = ", ".join(map(str, files[:MOST_NAMED]))
+        yield f"Passed over, as no recordings or as earlier outputs: {names}{rest}."
 
 
 @click.command()
@@ -38,12 +52,19 @@ PARAMETERS = declarations(TrackerSettings) | {
 @click.option("--report", type=Path, help="Write an HTML page of who looked where.")
 @click.option("--params", type=Path, help="The node's parameter file.")
 @click.option("--topic", help="Which image topic of a bag.")
+@click.option(
+    "--rate",
+    type=click.FloatRange(0.001, 1000),
+    metavar="HZ",
+    help="Track each folder's photos, in order, as one video of this rate.",
+)
 @click.option("--overwrite", is_flag=True, help="Replace earlier outputs. Other files never are.")
 @parameter_options(PARAMETERS)
 def command(
     inputs: tuple[Path, ...],
     params: Path | None,
     topic: str | None,
+    rate: float | None,
     overwrite: bool,
     **options: Any,
 ) -> None:
@@ -66,7 +87,11 @@ def command(
         depth_topic=node.depth,
         frozen_seconds=0.0 if values.get("use_sim_time") else node.frozen_seconds,
     )
-    recordings = find_recordings(inputs, as_bag)
+    unreadable: list[str] = []
+    finder = Finder(as_bag, rate, is_earlier_output, report=unreadable.append)
+    recordings = finder.find(inputs)
+    for line in (*unreadable, *_passed_over(finder.passed_over)):
+        _say(line, err=True)
     if not recordings:
         raise HeadPoseError(
             f"There is no photo, video or bag in {', '.join(map(str, inputs))}. Check the path."
@@ -82,8 +107,8 @@ def command(
     )
     analysis.run()
     if not any(outputs.values()):
-        click.echo("\n".join(analysis.summary.lines()).encode(errors="replace").decode())
+        _say("\n".join(analysis.summary.lines()))
     if analysis.interrupted:
         click.echo("Stopped early. The outputs hold what was done.", err=True)
         sys.exit(INTERRUPTED)
-    sys.exit(1 if analysis.problems else 0)
+    sys.exit(1 if analysis.problems or unreadable else 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,12 @@ from headpose_ros.errors import HeadPoseError
 
 # Keyword arguments for `Camera`.
 Intrinsics = dict[str, Any]
-_MODEL_NAMES = {"": "plumb_bob", "none": "plumb_bob", "fisheye": "equidistant"}
+# What drivers, Kalibr and RealSense's recorder call the two models.
+_MODEL_NAMES = {
+    **dict.fromkeys(("", "none", "radtan", "brown conrady"), "plumb_bob"),
+    **dict.fromkeys(("modified brown conrady", "inverse brown conrady"), "plumb_bob"),
+    **dict.fromkeys(("fisheye", "equi", "kannala brandt4"), "equidistant"),
+}
 
 
 def is_rectified(topic: str) -> bool:
@@ -61,34 +67,35 @@ def intrinsics_from_info(info: Any, rectified: bool) -> Intrinsics:
     }
 
 
-def _numbers(fields: dict[str, Any], name: str, count: int | None) -> list[float]:
+def numbers_in(fields: dict[str, Any], name: str, count: int | None) -> list[float]:
     if name not in fields:
         return [0.0] * (count or 0)
     value = fields[name].get("data") if isinstance(fields[name], dict) else fields[name]
     try:
         numbers = [float(number) for number in (value if isinstance(value, list) else [value])]
     except (TypeError, ValueError):
-        raise HeadPoseError(f"{name} holds something that is not a number. Correct it.") from None
+        numbers = [math.nan]
+    if not all(map(math.isfinite, numbers)):
+        raise HeadPoseError(f"{name} holds something that is not a number. Correct it.")
     if count not in (None, len(numbers)):
         raise HeadPoseError(f"{name} has {len(numbers)} numbers. Give {count}.")
     return numbers
 
 
-def intrinsics_from_fields(stored: dict[str, Any], rectified: bool) -> Intrinsics:
-    """`stored` is what a file of ROS's calibrator holds."""
-    fields = {str(name).lower(): value for name, value in stored.items()}
+def intrinsics_from_fields(fields: dict[str, Any], rectified: bool) -> Intrinsics:
+    """`fields` is what a YAML file of ROS's calibrator holds."""
     for name in ("camera_matrix", "distortion_coefficients", "image_width", "image_height"):
         if name not in fields:
-            raise HeadPoseError(f"{name} is missing. Give a file from ROS's camera calibrator.")
-    (width,) = _numbers(fields, "image_width", 1)
-    (height,) = _numbers(fields, "image_height", 1)
+            raise HeadPoseError(f"{name} is missing. Give a file from ROS, OpenCV or Kalibr.")
+    (width,) = numbers_in(fields, "image_width", 1)
+    (height,) = numbers_in(fields, "image_height", 1)
     if not (width.is_integer() and height.is_integer() and min(width, height) >= 0):
         raise HeadPoseError("image_width or image_height is not a size. Give whole pixels.")
     lens = _lens(
-        k=_numbers(fields, "camera_matrix", 9),
-        p=_numbers(fields, "projection_matrix", 12),
+        k=numbers_in(fields, "camera_matrix", 9),
+        p=numbers_in(fields, "projection_matrix", 12),
         model=str(fields.get("distortion_model") or ""),
-        d=_numbers(fields, "distortion_coefficients", None),
+        d=numbers_in(fields, "distortion_coefficients", None),
         rectified=rectified,
     )
     return lens | {"width": int(width), "height": int(height)}

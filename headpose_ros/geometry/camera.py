@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.geometry.calibration import intrinsics_from_fields, intrinsics_from_info
+from headpose_ros.geometry.calibration import intrinsics_from_info
+from headpose_ros.geometry.calibration_files import read_calibration
 from headpose_ros.geometry.rotations import Vector, unit
-from headpose_ros.support.yaml_file import read_yaml
 
 DEFAULT_FOV = 60.0
 # How many coefficients each model can use.
@@ -69,10 +69,10 @@ class Camera:
 
     @classmethod
     def from_yaml(cls, path: str | Path, rectified: bool = False) -> Camera:
-        """Reads a file of ROS's camera calibrator."""
-        stored = read_yaml(Path(path).expanduser())
+        """Reads a calibration file of ROS, OpenCV or Kalibr, in YAML or their other forms."""
+        intrinsics = read_calibration(Path(path).expanduser(), rectified)
         try:
-            return cls(**intrinsics_from_fields(stored, rectified))
+            return cls(**intrinsics)
         except HeadPoseError as error:
             raise HeadPoseError(f"{path}: {error}") from None
 

@@ -23,9 +23,10 @@ from headpose_ros.offline.tables import csv_writer, is_our_csv, is_our_jsonl, js
 from headpose_ros.offline.video_writer import check_video_name, is_our_video, video_writer
 from headpose_ros.offline.worker import Job, ready_tracker
 from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
-from headpose_ros.sources.bags import Bag
-from headpose_ros.sources.photos import Photo
+from headpose_ros.sources.bags.bag import Bag
+from headpose_ros.sources.photos import Photo, PhotoSequence
 from headpose_ros.sources.recording import Recording
+from headpose_ros.sources.videos import Video
 from headpose_ros.support.files import IsOurs, atomic_file, check_output, writing
 
 
@@ -36,6 +37,14 @@ class Outputs:
     video: Path | None = None
     bag: Path | None = None
     report: Path | None = None
+
+
+def is_earlier_output(recording: Recording) -> bool:
+    if isinstance(recording, Bag):
+        from headpose_ros.offline.bag_writer import is_our_bag
+
+        return is_our_bag(recording.path)
+    return isinstance(recording, Video) and is_our_video(recording.path)
 
 
 class Analysis:
@@ -95,7 +104,9 @@ class Analysis:
             kinds.append((outputs.bag, is_our_bag))
         models = tracker.pose_model, tracker.detector_model, tracker.attention_model
         named = [str(parameter_file or ""), self._node.calibration, *models]
-        inputs = [recording.path for recording in self._recordings]
+        inputs: list[Path] = []
+        for recording in self._recordings:
+            inputs += recording.files if isinstance(recording, PhotoSequence) else [recording.path]
         inputs += [Path(path).expanduser() for path in named if path]
         taken: list[Path] = []
         for path, is_ours in kinds:
@@ -112,12 +123,15 @@ class Analysis:
         if isinstance(recording, Bag) and camera:
             with suppress(HeadPoseError):  # The job itself will report it.
                 camera = self._cameras[is_rectified(recording.topic())]
+        video = self._videos.get(None if is_photo else recording)
+        if isinstance(recording, Video) and camera:
+            recording = replace(recording, calibrated_size=(camera.width, camera.height))
         return Job(
             recording=recording,
             settings=self._for_photos if is_photo else self._tracker,
             camera=camera,
             rows=scratch / f"{number}.jsonl",
-            video=self._videos.get(None if is_photo else recording),
+            video=video,
         )
 
     def _writers(self, stack: ExitStack) -> list[Writer]:

@@ -16,6 +16,8 @@ class Row(NamedTuple):
     is_photo: bool = False
     frame_id: str = ""
     nanoseconds: int = 0
+    # In degrees. 0 for a frame that has a calibration.
+    assumed_fov: float = 0.0
 
     def public_fields(self) -> dict[str, Any]:
         """A row of `--jsonl`."""

@@ -11,8 +11,9 @@ from headpose_ros.offline.rows import Row
 
 # A person's curve is thinned whenever it reaches this many samples.
 MOST_SAMPLES = 1200
-# A longer gap between frames is a pause in the recording, and counts for nobody.
-LONGEST_FRAME = 2.0
+# A gap between frames is a pause in the recording, and counts for nobody, if it is longer than
+# this many seconds and than this many times the gap before it.
+PAUSE_SECONDS, PAUSE_GAPS = 2.0, 2.5
 
 
 class Sample(NamedTuple):
@@ -63,14 +64,25 @@ class Source:
     period: float = 0.0
     people: dict[int, Person] = field(default_factory=dict)
     last: Row | None = None
+    assumed_fov: float = 0.0
+    _gap: float = 0.0
+
+    @property
+    def lens_note(self) -> str:
+        if not self.assumed_fov:
+            return ""
+        return f"With no calibration, a field of view of {self.assumed_fov:g} degrees is assumed."
 
     def add(self, row: Row) -> None:
+        self.assumed_fov = self.assumed_fov or row.assumed_fov
         if row.is_photo:
             self._credit(row, 1)
         else:
             if self.last:
                 gap = row.stamp - self.last.stamp
-                self.period = gap if 0 < gap <= LONGEST_FRAME else self.period
+                is_pause = 0 < PAUSE_GAPS * self._gap < gap and gap > PAUSE_SECONDS
+                if gap > 0:
+                    self.period, self._gap = self.period if is_pause else gap, gap
                 self.finish()
             for head in row.heads:
                 person = self.people.setdefault(head.id, Person(head.id))
@@ -156,3 +168,5 @@ class Summary:
                 yield f"  {who}{classes}; facing {targets}"
             if len(source.people) > most_people:
                 yield f"  and {len(source.people) - most_people} more, seen for less time"
+            if source.lens_note:
+                yield f"  {source.lens_note}"

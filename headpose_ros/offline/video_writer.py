@@ -12,6 +12,7 @@ import numpy as np
 
 from headpose_ros.drawing.annotation import fitted
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.sources.videos import codec_of, opened_video
 from headpose_ros.support.files import atomic_file, writing
 
 _CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
@@ -26,12 +27,10 @@ def check_video_name(path: Path) -> None:
 
 
 def is_our_video(path: Path) -> bool:
-    import av
-
     try:
-        with av.open(str(path.resolve())) as container:
+        with opened_video(path) as container:
             return _COMMENT in container.metadata.values()
-    except (av.FFmpegError, UnicodeError):
+    except HeadPoseError:
         return False
 
 
@@ -53,8 +52,7 @@ class _Encoder(ExitStack):
         # Players want even sides.
         self._size = width + width % 2, height + height % 2
         self._stream = container.add_stream("libx264", self._rate, {"preset": "ultrafast"})
-        # PyAV has renamed it.
-        codec = getattr(self._stream, "cctx", None) or self._stream.codec_context
+        codec = codec_of(self._stream)
         codec.width, codec.height = self._size
         self._to_frame = av.VideoFrame.from_ndarray
 

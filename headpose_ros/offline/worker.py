@@ -20,10 +20,9 @@ from headpose_ros.offline.video_writer import video_writer
 from headpose_ros.settings.parameters import TrackerSettings, values_of
 from headpose_ros.sources.pairing import FROZEN
 from headpose_ros.sources.photos import Photo
-from headpose_ros.sources.recording import Recording, Report, Shot
+from headpose_ros.sources.recording import Recording, Report
 from headpose_ros.support.files import OutputError, writing
 from headpose_ros.support.tally import Tally
-from headpose_ros.tracking.clock import LATE
 from headpose_ros.tracking.head import Head
 from headpose_ros.tracking.tracker import HeadTracker
 
@@ -61,22 +60,6 @@ def ready_tracker(settings: TrackerSettings) -> HeadTracker:
 _photo_tracker = lru_cache(maxsize=1)(ready_tracker)
 
 
-def _heads(tracker: HeadTracker, shot: Shot, is_photo: bool) -> list[Head]:
-    if is_photo:
-        return tracker.estimate(shot.frame, shot.camera)
-    heads = tracker.update(
-        shot.frame,
-        shot.stamp,
-        shot.camera,
-        depth=shot.depth,
-        frames=shot.transforms,
-        received=shot.received,
-    )
-    if tracker.was_late:
-        raise HeadPoseError(LATE)
-    return heads
-
-
 def _results(
     job: Job, tracker: HeadTracker, report: Report
 ) -> Iterator[tuple[Row, np.ndarray | None]]:
@@ -84,14 +67,17 @@ def _results(
     faults, doubts = Tally(), Tally()
     for shot in job.recording.shots(report):
         shot = shot._replace(camera=job.camera or shot.camera)
-        heads, picture = [], None
+        heads: list[Head] = []
+        picture = None
         try:
             if shot.frozen:
                 faults.add(FROZEN)
+            elif is_photo:
+                heads = tracker.estimate(shot.frame, shot.camera)
             else:
-                heads = _heads(tracker, shot, is_photo)
+                heads = shot.tracked_by(tracker)
+            camera = tracker.camera_for(shot.frame, shot.camera)
             if job.video:
-                camera = tracker.camera_for(shot.frame, shot.camera)
                 picture = annotated(shot.frame.bgr, heads, camera)
         except HeadPoseError as error:
             faults.add(str(error))
@@ -107,6 +93,7 @@ def _results(
             is_photo=is_photo,
             frame_id=shot.frame_id,
             nanoseconds=shot.nanoseconds,
+            assumed_fov=0.0 if camera.calibrated else job.settings.fov,
         )
         yield row, picture
     for count, doubt in doubts:

@@ -94,13 +94,15 @@ class SourceFeed:
         self, node: Node, settings: NodeSettings, inputs: Inputs, diagnostics: Diagnostics
     ) -> None:
         self._node, self._inputs, self._diagnostics = node, inputs, diagnostics
-        usual = inputs.pairing.lens.camera or DeviceMode()
+        camera, usual = inputs.pairing.lens.camera, DeviceMode()
+        size = (camera.width, camera.height) if camera and camera.width else None
+        width, height = size or (usual.width, usual.height)
         mode = DeviceMode(
-            width=settings.source_width or usual.width or DeviceMode().width,
-            height=settings.source_height or usual.height or DeviceMode().height,
+            width=settings.source_width or width,
+            height=settings.source_height or height,
             rate=settings.source_rate,
         )
-        self._capture = Capture(settings.source, mode)
+        self._capture = Capture(settings.source, mode, calibrated_size=size)
         self.may_freeze = self._capture.is_live
         self.name, self.ended = self._capture.name, False
         self._lock = threading.Lock()

@@ -16,12 +16,11 @@ from headpose_ros.imaging.frame import Frame
 from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.subscription import MatchedSubscription, image_subscription
 from headpose_ros.settings.parameters import NodeSettings
+from headpose_ros.sources.image_messages import CAMERA_INFO
 from headpose_ros.sources.lens import Lens
 from headpose_ros.sources.pairing import DEPTH_WAIT, Arrival, Pairing
 from headpose_ros.sources.recording import Shot
 from headpose_ros.sources.transforms import TransformTree
-
-_CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 
 
 def _info_topic(node: Node, settings: NodeSettings) -> str:
@@ -70,7 +69,7 @@ class Inputs:
         self._subscriptions = []
         if topic := _info_topic(node, settings):
             self._subscriptions.append(
-                MatchedSubscription(node, topic, [_CAMERA_INFO], self._take_info, latched=True)
+                MatchedSubscription(node, topic, [CAMERA_INFO], self._take_info, latched=True)
             )
         self._depth_timer = None
         if settings.depth:

@@ -21,7 +21,7 @@ from headpose_ros.settings.parameters import values_of
 from headpose_ros.sources.cadence import Cadence
 from headpose_ros.sources.pairing import FROZEN
 from headpose_ros.sources.recording import Shot
-from headpose_ros.tracking.clock import LATE, RESTART_SECONDS
+from headpose_ros.tracking.clock import RESTART_SECONDS
 from headpose_ros.tracking.head import Head
 from headpose_ros.tracking.tracker import HeadTracker
 
@@ -81,16 +81,7 @@ class Pipeline:
             self._tf.forget()
             shot = shot._replace(transforms={})
         try:
-            heads = tracker.update(
-                shot.frame,
-                shot.stamp,
-                shot.camera,
-                depth=shot.depth,
-                frames=shot.transforms,
-                received=shot.received,
-            )
-            if tracker.was_late:
-                raise HeadPoseError(LATE)
+            heads = shot.tracked_by(tracker)
             self.cadence.note(shot.stamp, shot.received)
             self._last, self.outage = shot, ""
             result = self._publish(shot, heads, shot.nanoseconds)

@@ -163,7 +163,9 @@ class NodeSettings:
         "The optical frame of `source`, and of images that name none. "
         "Empty for `camera_optical_frame`, after the namespace if there is one.",
     )
-    calibration: str = declare("", "A YAML file from ROS's calibrator. It overrides CameraInfo.")
+    calibration: str = declare(
+        "", "A calibration file from ROS, OpenCV or Kalibr. It overrides CameraInfo."
+    )
     frozen_seconds: float = declare(
         0.8,
         "How long a camera may repeat one picture before it counts as frozen. 0 turns that off.",

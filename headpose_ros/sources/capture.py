@@ -67,9 +67,14 @@ def has_gstreamer() -> bool:
 class Capture:
     """`frames` gives a file at its own rate, and waits for a live source that is away."""
 
-    def __init__(self, source: str, mode: DeviceMode | None = None) -> None:
+    def __init__(
+        self,
+        source: str,
+        mode: DeviceMode | None = None,
+        calibrated_size: tuple[int, int] | None = None,
+    ) -> None:
         self._source, self._path = source, Path(source).expanduser()
-        self._mode = mode or DeviceMode()
+        self._mode, self._video = mode or DeviceMode(), Video(self._path, calibrated_size)
         is_file = os.path.isfile(self._path)
         self._is_stream = not is_file and is_url(source)
         self._is_pipeline = not is_file and not self._is_stream and "!" in source
@@ -91,7 +96,7 @@ class Capture:
         elif not self.is_live and self._path.suffix.lower() in PHOTO_SUFFIXES:
             self._photo = read_photo(self._path)
         elif not self.is_live:
-            self.rate = Video(self._path).rate()
+            self.rate = self._video.rate()
 
     def _open_pipeline(self) -> cv2.VideoCapture:
         if not has_gstreamer():
@@ -166,4 +171,4 @@ class Capture:
     def _timed(self) -> Iterator[tuple[float, Frame]]:
         if self._photo:
             return ((index / PHOTO_RATE, self._photo) for index in range(int(2 * PHOTO_RATE)))
-        return ((shot.stamp, shot.frame) for shot in Video(self._path).shots(lambda problem: None))
+        return ((shot.stamp, shot.frame) for shot in self._video.shots(lambda problem: None))

@@ -11,6 +11,7 @@ from headpose_ros.imaging.encodings import depth_from_image, frame_from_image
 from headpose_ros.imaging.frame import Frame
 
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 
 
 def nanoseconds_of(stamp: Any) -> int:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from headpose_ros.errors import HeadPoseError
 from headpose_ros.imaging.frame import Frame
 from headpose_ros.sources.image_messages import (
     depth_from_message,
@@ -81,19 +82,28 @@ class Pairing:
         return self._waiting is not None
 
     def add_image(self, message: Any, arrival: Arrival) -> None:
-        number = next(self._numbers)
-        nanoseconds = nanoseconds_of(message.header.stamp) or arrival.nanoseconds
-        # tf2 refuses the leading slash that cameras from ROS 1 still send.
-        frame_id = message.header.frame_id.lstrip("/") or self._default_frame_id
-        frame = frame_from_message(message)
-        self._add(Shot(number, nanoseconds, frame, frame_id=frame_id, received=arrival.seconds))
+        try:
+            frame = frame_from_message(message)
+        except HeadPoseError:
+            # A bad frame keeps its number, so that the others match their messages.
+            next(self._numbers)
+            raise
+        self.add_frame(frame, arrival, message.header)
 
-    def add_frame(self, frame: Frame, arrival: Arrival) -> None:
-        """For a frame that has no message around it."""
-        number, frame_id = next(self._numbers), self._default_frame_id
-        self._add(
-            Shot(number, arrival.nanoseconds, frame, frame_id=frame_id, received=arrival.seconds)
+    def add_frame(self, frame: Frame, arrival: Arrival, header: Any = None) -> None:
+        self.release()
+        nanoseconds = nanoseconds_of(header.stamp) if header else 0
+        # tf2 refuses the leading slash that cameras from ROS 1 still send.
+        frame_id = header.frame_id.lstrip("/") if header else ""
+        self._waiting = Shot(
+            number=next(self._numbers),
+            nanoseconds=nanoseconds or arrival.nanoseconds,
+            frame=frame,
+            frame_id=frame_id or self._default_frame_id,
+            received=arrival.seconds,
         )
+        if not self._depth_may_follow(self._waiting):
+            self.release()
 
     def add_depth(self, message: Any, arrival: Arrival) -> None:
         stamp = (nanoseconds_of(message.header.stamp) or arrival.nanoseconds) / 1e9
@@ -122,12 +132,6 @@ class Pairing:
                 frozen=self._is_frozen(shot),
             )
         )
-
-    def _add(self, shot: Shot) -> None:
-        self.release()
-        self._waiting = shot
-        if not self._depth_may_follow(shot):
-            self.release()
 
     def _depth_may_follow(self, shot: Shot) -> bool:
         if not self._depth_topic:

@@ -20,7 +20,7 @@ PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp"),
     *(".pgm", ".ppm", ".avif", ".heic", ".heif"),
 }
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "GIF")
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "GIF", "HEIF")
 # Pillow refuses twice its own limit, about this many, from the header alone.
 MOST_MEGAPIXELS = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
 # A photo is converted this many rows at a time, so that a huge one is not copied over and over.
@@ -40,6 +40,10 @@ _UPRIGHT = {
 
 
 def read_photo(path: Path) -> Frame:
+    if path.suffix.lower() in (".heic", ".heif"):
+        from pi_heif import register_heif_opener
+
+        register_heif_opener()
     Image.init()
     try:
         with warnings.catch_warnings():
@@ -108,3 +112,28 @@ class Photo:
 
     def shots(self, report: Report = refuse) -> Iterator[Shot]:
         yield Shot(number=0, nanoseconds=0, frame=read_photo(self.path))
+
+
+@dataclass(frozen=True)
+class PhotoSequence:
+    """A folder's photos as the frames of one video."""
+
+    path: Path
+    files: tuple[Path, ...]
+    frames_a_second: float
+
+    def length(self) -> int:
+        return len(self.files)
+
+    def rate(self) -> float:
+        return self.frames_a_second
+
+    def shots(self, report: Report = refuse) -> Iterator[Shot]:
+        for number, file in enumerate(self.files):
+            try:
+                frame = read_photo(file)
+            except HeadPoseError as error:
+                report(str(error))
+                continue
+            nanoseconds = round(1e9 * number / self.frames_a_second)
+            yield Shot(number=number, nanoseconds=nanoseconds, frame=frame)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,6 +13,10 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Transform
 from headpose_ros.imaging.frame import Frame
+
+if TYPE_CHECKING:
+    from headpose_ros.tracking.head import Head
+    from headpose_ros.tracking.tracker import HeadTracker
 
 # Is told of damage that reading can get past.
 Report = Callable[[str], None]
@@ -38,6 +42,21 @@ class Shot(NamedTuple):
     @property
     def stamp(self) -> float:
         return self.nanoseconds / 1e9
+
+    def tracked_by(self, tracker: HeadTracker) -> list[Head]:
+        heads = tracker.update(
+            self.frame,
+            self.stamp,
+            self.camera,
+            depth=self.depth,
+            frames=self.transforms,
+            received=self.received,
+        )
+        if tracker.was_late:
+            raise HeadPoseError(
+                "Its stamp is before that of the frame before it. Check the camera's clock."
+            )
+        return heads
 
 
 def refuse(problem: str) -> None:

@@ -1,89 +1,144 @@
-"""Reading video files."""
+"""Reads video files, with their own timestamps."""
 
 from __future__ import annotations
 
+import io
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-
-import cv2
+from typing import Any
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.imaging.encodings import check_size
-from headpose_ros.imaging.frame import as_frame
+from headpose_ros.imaging.decoded import Display, frame_from_decoded
 from headpose_ros.sources.recording import Report, Shot, refuse
 
 VIDEO_SUFFIXES = {
-    *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts"),
-    *(".wmv", ".flv", ".3gp", ".ogv", ".h264", ".gif"),
+    *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts"),
+    *(".wmv", ".flv", ".3gp", ".ogv", ".gif"),
+    *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg"),
 }
 _USUAL_RATE = 30.0
-# After this many unreadable frames in a row, the video is taken to have ended.
-_MOST_BAD_FRAMES = 30
+# A file is cut short when its packets end this many seconds before its header says.
+_MOST_SHORTFALL = 0.6
+# FFmpeg would play a text file, as a terminal would show it.
+_TEXT_CODEC = "ansi"
+
+
+@contextmanager
+def opened_video(path: Path) -> Iterator[Any]:
+    """A PyAV container with a video stream."""
+    import av
+
+    if not path.is_file():
+        raise HeadPoseError(f"{path} does not exist, or is not a file. Check the path.")
+    with ExitStack() as stack:
+        try:
+            # Given a name, FFmpeg might take it for a protocol; and a playlist may name any host.
+            file = stack.enter_context(io.FileIO(path))
+            # The suffix helps FFmpeg with raw streams. The rest may not be valid text.
+            file.name = f"video{path.suffix.encode(errors='replace').decode()}"
+            options = {"protocol_whitelist": "none"}
+            container = stack.enter_context(av.open(file, "r", container_options=options))
+            stream = container.streams.best("video")
+        except PermissionError as error:
+            raise HeadPoseError(f"Cannot read {path}: {error.strerror}.") from None
+        except (av.FFmpegError, OSError, UnicodeError):
+            stream = None
+        codec = stream and codec_of(stream)
+        if not codec or codec.name == _TEXT_CODEC:
+            raise HeadPoseError(
+                f"{path} is not a video that can be read, or is cut before its index. "
+                "Copy it again, or convert it to MP4."
+            )
+        yield container
+
+
+def codec_of(stream: Any) -> Any:
+    """PyAV has renamed it."""
+    return stream.cctx if hasattr(stream, "cctx") else stream.codec_context
+
+
+def _rate(container: Any) -> float:
+    stream = container.streams.best("video")
+    rate = float(stream.average_rate or stream.guessed_rate or 0)
+    return rate if 0 < rate < 1000 else _USUAL_RATE
+
+
+def _promised_seconds(container: Any) -> float:
+    if container.format.name == "avi":
+        # FFmpeg shortens a cut AVI's duration to what is there, but leaves its count of frames.
+        return container.streams.best("video").frames / _rate(container)
+    return (container.duration or 0) / 1e6
+
+
+class _Decoding:
+    """Goes through a container's frames. Afterwards it knows how far the file reached."""
+
+    def __init__(self, container: Any) -> None:
+        self._container, self.stream = container, container.streams.best("video")
+        codec_of(self.stream).thread_type = "AUTO"
+        self.end, self.bad_packets = 0.0, 0
+
+    def __iter__(self) -> Iterator[Any]:
+        import av
+
+        try:
+            # Sound counts towards the end too, as it does towards the stated length.
+            for packet in self._container.demux():
+                if (time := packet.pts or packet.dts) and packet.time_base:
+                    self.end = max(self.end, (time + (packet.duration or 0)) * packet.time_base)
+                if packet.stream is self.stream:
+                    try:
+                        yield from packet.decode()
+                    except av.FFmpegError:
+                        self.bad_packets += 1
+        except av.FFmpegError:
+            self.bad_packets += 1
 
 
 @dataclass(frozen=True)
 class Video:
     path: Path
-
-    @contextmanager
-    def _opened(self) -> Iterator[cv2.VideoCapture]:
-        if not self.path.is_file():
-            raise HeadPoseError(f"{self.path} does not exist, or is not a file. Check the path.")
-        # An absolute path cannot be mistaken for a protocol.
-        capture = cv2.VideoCapture(str(self.path.resolve()), cv2.CAP_FFMPEG)
-        try:
-            # FFmpeg would play a text file, as a terminal would show it.
-            if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(
-                *"ansi"
-            ):
-                raise HeadPoseError(
-                    f"{self.path} is not a video that can be read, or is cut before its index. "
-                    "Copy it again, or convert it to MP4."
-                )
-            capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-            yield capture
-        finally:
-            capture.release()
+    # A calibration's width and height. If they are the stored picture's, it allows for the shape
+    # of the pixels, and they are left as they are.
+    calibrated_size: tuple[int, int] | None = None
 
     def length(self) -> int:
-        with self._opened() as capture:
-            return max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        with opened_video(self.path) as container:
+            return round(_promised_seconds(container) * _rate(container))
 
     def rate(self) -> float:
-        with self._opened() as capture:
-            return _rate(capture)
+        with opened_video(self.path) as container:
+            return _rate(container)
 
     def shots(self, report: Report = refuse) -> Iterator[Shot]:
-        with self._opened() as capture:
-            rate, promised = _rate(capture), capture.get(cv2.CAP_PROP_FRAME_COUNT)
-            number, stamp, bad, skipped = 0, -1 / rate, 0, 0
-            while bad < _MOST_BAD_FRAMES:
-                image = capture.read()[1]
-                if image is None:
-                    bad += 1
-                    continue
-                check_size(image.shape[1], image.shape[0])
-                # A raw stream has no timestamps, and old OpenCV gives none for the last frames.
-                stated = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                stamp = stated if stated > stamp else stamp + 1 / rate
-                yield Shot(number=number, nanoseconds=round(stamp * 1e9), frame=as_frame(image))
-                number, skipped, bad = number + 1, skipped + bad, 0
-        if not number:
+        with opened_video(self.path) as container:
+            period, promised = 1 / _rate(container), _promised_seconds(container)
+            decoding, start, stamp, display = _Decoding(container), 0.0, -math.inf, None
+            for number, decoded in enumerate(decoding):
+                if display is None:
+                    display, start = self._display(decoding.stream, decoded), decoded.time or 0.0
+                # A raw stream has no timestamps.
+                stated = (decoded.time or 0.0) - start
+                stamp = stated if stated > stamp else stamp + period
+                frame = frame_from_decoded(decoded, display)
+                yield Shot(number=number, nanoseconds=round(stamp * 1e9), frame=frame)
+            reached = float(decoding.end) - min((container.start_time or 0) / 1e6, 0.0)
+        if display is None:
             raise HeadPoseError(
                 f"{self.path} has no frame that can be read. Convert it to MP4 (H.264)."
             )
-        # Some containers only estimate their length, from a sound track that may run on.
-        if number < promised and stamp < promised / rate - 0.6:
+        if 0 < reached < promised - max(_MOST_SHORTFALL, 1.5 * period):
             report(
-                f"{self.path} is cut short: it ends at {stamp:.1f} of {promised / rate:.1f} "
-                "s. Copy it again."
+                f"{self.path} is cut short: it ends at {stamp:.1f} of {promised:.1f} s. "
+                "Copy it again."
             )
-        elif skipped:
-            report(f"{self.path} is damaged: {skipped} frames could not be read. Copy it again.")
+        elif decoding.bad_packets:
+            count = decoding.bad_packets
+            report(f"{self.path} is damaged: {count} frames could not be read. Copy it again.")
 
-
-def _rate(capture: cv2.VideoCapture) -> float:
-    rate = capture.get(cv2.CAP_PROP_FPS)
-    return rate if 0 < rate < 1000 else _USUAL_RATE
+    def _display(self, stream: Any, first: Any) -> Display:
+        is_calibrated = self.calibrated_size == (first.width, first.height)
+        return Display.of(first, 1.0 if is_calibrated else float(stream.sample_aspect_ratio or 1))

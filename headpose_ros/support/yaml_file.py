@@ -41,13 +41,19 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_settings_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise HeadPoseError(f"{path} is over 1 MB, too large for settings. Check the path.")
-        documents = [part for part in yaml.load_all(path.read_bytes(), _Loader) if part is not None]
+        return path.read_bytes()
     except OSError as error:
         raise HeadPoseError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    stored = read_settings_bytes(path)
+    try:
+        documents = [part for part in yaml.load_all(stored, _Loader) if part is not None]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise HeadPoseError(f"{path}{line}: {error.problem}. Correct the YAML.") from None

@@ -14,7 +14,6 @@ RESTART_SECONDS = 1.0
 # When this many late frames follow one another in order, it is the clock that has been set back.
 LATE_FRAMES_OF_A_CLOCK_STEP = 3
 _SAME_SECONDS = 1e-6
-LATE = "Its stamp is before that of the frame before it. Check the camera's clock."
 
 
 class Step(enum.Enum):

@@ -108,9 +108,9 @@ def test_a_folder_with_strays_and_one_broken_file(tmp_path):
     for name in ("broken.jpg", "notes.txt", "._Zoë 9.png", "Thumbs.db"):
         (folder / name).write_text("x")
     done = run("analyze", folder, "--jsonl", "out.jsonl", "--video", "out.mp4")
-    assert (
-        done.returncode == 1 and len(done.stderr.splitlines()) == 1 and "broken.jpg" in done.stderr
-    )
+    strays, broken = done.stderr.splitlines()
+    assert done.returncode == 1 and "broken.jpg" in broken
+    assert "notes.txt" in strays and "Thumbs.db" in strays and "._" not in strays
     assert [(os.path.basename(row["source"]), len(row["heads"])) for row in rows()] == [
         ("Zoë 9.png", 0),
         ("Zoë 10.JPG", 8),
@@ -131,7 +131,7 @@ def test_with_no_output_a_summary_is_printed(tmp_path):
     output = analyze(write_clip(tmp_path / "clip.mp4").name).output
     assert output == (
         "clip.mp4: 20 frames, 1.0 s, 1 person\n  person 1, 1.0 s: front 1.0 s; facing "
-        "camera 1.0 s\n"
+        "camera 1.0 s\n  With no calibration, a field of view of 60 degrees is assumed.\n"
     )
 
 

@@ -157,7 +157,7 @@ def test_the_turning_clip_is_answered_frame_for_frame(probe, poses):
 
 
 def test_real_cameras_messages(probe):
-    from headpose_ros.sources.bag_storage import BagStorage
+    from headpose_ros.sources.bags.storage import BagStorage
 
     camera, attention = (
         probe.camera("c/compressed", "sensor_msgs/CompressedImage"),

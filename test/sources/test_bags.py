@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from headpose_ros import HeadPoseError
-from headpose_ros.sources.bags import Bag
+from headpose_ros.sources.bags.bag import Bag
 from headpose_ros.sources.folders import find_recordings
 from test.support.bags import FOCAL, PERIOD, START, write_bag
 from test.support.paths import data

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import itertools
 import logging
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry.calibration import camera_info_topic, is_rectified
-from headpose_ros.sources.bag_storage import BagStorage
+from headpose_ros.sources.bags.storage import BagStorage
+from headpose_ros.sources.bags.video_topics import DEFINITIONS, VideoDecoder, header_of, video_codec
 from headpose_ros.sources.image_messages import (
+    CAMERA_INFO,
     COMPRESSED_IMAGE,
     IMAGE,
 )
@@ -38,6 +42,26 @@ def _absolute(topic: str) -> str:
     return "/" + topic.lstrip("/")
 
 
+def _frame_of(storage: BagStorage, topic: str) -> str | None:
+    with suppress(HeadPoseError):
+        for record in storage.records([topic]):
+            return header_of(storage.message(record)).frame_id.lstrip("/")
+    return None
+
+
+def _info_of_the_same_frame(storage: BagStorage, images: str) -> str:
+    """Of the CameraInfo topics in the images' frame, the one whose name is most like theirs."""
+    topics = [topic for topic, kind in storage.topics if kind == CAMERA_INFO]
+    frame = _frame_of(storage, images) if topics else None
+    likeness = {
+        topic: len(os.path.commonpath([_absolute(topic), _absolute(images)]))
+        for topic in topics
+        if frame and _frame_of(storage, topic) == frame
+    }
+    best = [topic for topic in likeness if likeness[topic] == max(likeness.values())]
+    return best[0] if len(best) == 1 else ""
+
+
 @dataclass(frozen=True)
 class Bag:
     """An empty topic is chosen from the bag."""
@@ -53,7 +77,8 @@ class Bag:
         found = {
             topic: count
             for (topic, kind), count in sorted(storage.topics.items())
-            if kind in (IMAGE, COMPRESSED_IMAGE) and not topic.endswith("/compressedDepth")
+            if kind in (IMAGE, COMPRESSED_IMAGE, *DEFINITIONS)
+            and not topic.endswith("/compressedDepth")
             if _absolute(topic) != _absolute(self.depth_topic)
         }
         chosen = [
@@ -89,6 +114,8 @@ class Bag:
                 if _absolute(wanted) not in names:
                     report(f"{self.path} has no topic {wanted}. Correct the parameter.")
             info = names.get(_absolute(self.info_topic or camera_info_topic(images)), "")
+            if not info and not self.info_topic:
+                info = _info_of_the_same_frame(storage, images)
             depth = names.get(_absolute(self.depth_topic), "")
             yield from self._paired(storage, _Topics(images, info, depth), report)
             if storage.damage:
@@ -102,6 +129,7 @@ class Bag:
         doubts, damaged = Tally(), Tally()
         lens = Lens.on_topic(topics.info, is_rectified(topics.images))
         pairing = Pairing(lens, ready.append, doubts.add, depth_topic=topics.depth)
+        decoder: VideoDecoder | None = None
         has_clock = any(_absolute(topic) == "/clock" for topic, _ in storage.topics)
         # The first image may have been recorded before the first CameraInfo.
         first_info = list(itertools.islice(storage.records([topics.info]), 1))
@@ -115,12 +143,19 @@ class Bag:
                     lens.add(message, arrival.seconds)
                 elif record.topic == topics.depth:
                     pairing.add_depth(message, arrival)
+                elif codec := video_codec(message):
+                    decoder = decoder or VideoDecoder(codec)
+                    for header, frame in decoder.decode(message):
+                        pairing.add_frame(frame, arrival, header)
                 else:
                     pairing.add_image(message, arrival)
             except HeadPoseError as error:
                 damaged.add(str(error))
             yield from ready
             ready.clear()
+        with suppress(HeadPoseError):  # Whatever cannot be decoded has been counted.
+            for header, frame in decoder.finish() if decoder else ():
+                pairing.add_frame(frame, arrival, header)
         pairing.release()
         yield from ready
         for count, doubt in doubts:

@@ -24,14 +24,23 @@ def salvage(path: Path) -> Iterator[Record]:
     return {".bag": _ros1, ".mcap": _mcap, ".db3": _sqlite}[path.suffix.lower()](path)
 
 
+def is_ros1_in_mcap(path: Path) -> bool:
+    """As Foxglove converts and records them. The header's first field is the profile."""
+    if path.suffix.lower() != ".mcap" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"\x04\x00\x00\x00ros1" in file.read(25)
+
+
 def _mcap(path: Path) -> Iterator[Record]:
     from mcap.reader import NonSeekingReader
 
     with path.open("rb") as file:
         for schema, channel, message in NonSeekingReader(file).iter_messages(log_time_order=False):
-            yield Record(
-                channel.topic, schema.name if schema else "", message.log_time, message.data
-            )
+            kind = schema.name if schema else ""
+            if channel.message_encoding == "ros1":
+                kind = kind.replace("/", "/msg/")
+            yield Record(channel.topic, kind, message.log_time, message.data)
 
 
 def _sqlite(path: Path) -> Iterator[Record]:

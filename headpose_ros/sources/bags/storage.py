@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.sources.salvage import Record, salvage
+from headpose_ros.sources.bags.salvage import Record, is_ros1_in_mcap, salvage
+from headpose_ros.sources.bags.video_topics import DEFINITIONS
 
 BAG_SUFFIXES = {".bag", ".mcap", ".db3"}
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -29,31 +30,42 @@ class BagStorage(ExitStack):
     def __init__(self, path: Path) -> None:
         # Imported here, so that photos and videos need no bag library.
         from rosbags.highlevel import AnyReader
-        from rosbags.typesys import Stores, get_typestore
+        from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
         super().__init__()
-        self._is_ros1 = path.suffix.lower() == ".bag"
+        in_mcap = is_ros1_in_mcap(path)
+        self._is_ros1 = in_mcap or path.suffix.lower() == ".bag"
         # The types that are read here are the same in every distribution.
         self._types = get_typestore(Stores.ROS1_NOETIC if self._is_ros1 else Stores.ROS2_HUMBLE)
         self._reader: AnyReader | None = None
         self.damage = ""
         self.topics: Counter[tuple[str, str]] = Counter()
+        cause = "it holds no message"
         try:
-            self._reader = self.enter_context(AnyReader([path], default_typestore=self._types))
+            if not in_mcap:
+                self._reader = self.enter_context(AnyReader([path], default_typestore=self._types))
         except Exception as error:  # Damage surfaces as anything from struct, sqlite3 or zstd.
+            cause = str(error)
+        if self._reader is None:
             inside = path.iterdir() if path.is_dir() else [path]
             self._files = in_natural_order([f for f in inside if f.suffix.lower() in BAG_SUFFIXES])
             self.topics.update((record.topic, record.kind) for record in self._salvaged())
             if not self.topics:
                 raise HeadPoseError(
-                    f"{path} is not a bag that can be read ({error}). Copy it again."
-                ) from None
+                    f"{path} is not a bag that can be read ({cause}). Copy it again."
+                )
             # A folder that only lacks its metadata.yaml, or a name in capitals, has lost nothing.
             if path.suffix == ".bag":
                 self.damage = self.damage or "its index is missing"
         else:
             for connection in self._reader.connections:
                 self.topics[connection.topic, connection.msgtype] += connection.msgcount
+        for kind in {kind for _, kind in self.topics} & DEFINITIONS.keys():
+            # These types have changed between releases, so the bag's own definition comes first.
+            if self._reader and kind in self._reader.typestore.fielddefs:
+                self._types.register({kind: self._reader.typestore.fielddefs[kind]})
+            else:
+                self._types.register(get_types_from_msg(DEFINITIONS[kind], kind))
 
     def _salvaged(self) -> Iterator[Record]:
         for file in self._files:
