@@ -16,11 +16,12 @@ from headpose_ros.ros.inputs import Inputs, lens_for
 from headpose_ros.ros.lookup import TfListener
 from headpose_ros.ros.outputs import Outputs
 from headpose_ros.ros.parameters import Parameters
+from headpose_ros.ros.pictures import Pictures
 from headpose_ros.settings.parameters import values_of
 from headpose_ros.sources.cadence import Cadence
 from headpose_ros.sources.pairing import FROZEN
 from headpose_ros.sources.recording import Shot
-from headpose_ros.tracking.clock import LATE, RESTART_SECONDS
+from headpose_ros.tracking.clock import RESTART_SECONDS
 from headpose_ros.tracking.head import Head
 from headpose_ros.tracking.tracker import HeadTracker
 
@@ -31,7 +32,12 @@ class Pipeline:
     """All that exists while the node is configured. `outage` says why nothing is answered."""
 
     def __init__(
-        self, node: Node, parameters: Parameters, diagnostics: Diagnostics, tf: TfListener
+        self,
+        node: Node,
+        parameters: Parameters,
+        diagnostics: Diagnostics,
+        tf: TfListener,
+        picture_sender: Node,
     ) -> None:
         self._clock, self._parameters = node.get_clock(), parameters
         self._diagnostics, self._tf = diagnostics, tf
@@ -48,7 +54,8 @@ class Pipeline:
             frame_id=settings.frame_id or self._names.camera_frame,
             deliver=self._process,
         )
-        self._outputs = Outputs(node, settings.ros4hri, diagnostics.problem)
+        pictures = Pictures(node, picture_sender, diagnostics.problem)
+        self._outputs = Outputs(node, settings.ros4hri, pictures)
         self.cadence, self.outage = Cadence(), NO_FRAMES
         self._last: Shot | None = None
         self._heads: list[Head] = []
@@ -74,16 +81,7 @@ class Pipeline:
             self._tf.forget()
             shot = shot._replace(transforms={})
         try:
-            heads = tracker.update(
-                shot.frame,
-                shot.stamp,
-                shot.camera,
-                depth=shot.depth,
-                frames=shot.transforms,
-                received=shot.received,
-            )
-            if tracker.was_late:
-                raise HeadPoseError(LATE)
+            heads = shot.tracked_by(tracker)
             self.cadence.note(shot.stamp, shot.received)
             self._last, self.outage = shot, ""
             result = self._publish(shot, heads, shot.nanoseconds)
