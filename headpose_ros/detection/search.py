@@ -9,7 +9,7 @@ from typing import NamedTuple
 from headpose_ros.detection.detector import LEAST_LOGIT, Detection, Detector
 from headpose_ros.detection.pose import PoseEstimator
 from headpose_ros.detection.sides import Sides, doubtful, joined
-from headpose_ros.detection.sighting import Sighting, distinct
+from headpose_ros.detection.sighting import Sighting, distinct, newcomers
 from headpose_ros.geometry import rotations
 from headpose_ros.imaging.frame import Bounds, Patch
 from headpose_ros.imaging.view import Scene, View, aim_at_box
@@ -71,7 +71,7 @@ class Search:
         shrunk = self.detector.shrunk(scene.frame, settings.min_face_size)
         boxes = self.detect(shrunk, settings, self.fit.best_face_logit)
         proposals = most_promising(self.propose(scene, boxes, known), settings, known)
-        return distinct(list(self.confirm(scene, settings, proposals).values()), known)
+        return newcomers(list(self.confirm(scene, settings, proposals).values()), known)
 
     def detect(
         self,

@@ -52,12 +52,16 @@ class Sighting(NamedTuple):
     def evidence(self) -> float:
         return self.face_logit + (self.detector_evidence or 0.0)
 
+    @property
+    def has_face(self) -> bool:
+        return self.facing < SKULL_ONLY
+
     def overlaps(self, other: Sighting) -> bool:
         """True when both are the same head, or one is only a part of the other."""
         near, far = self.distance, other.distance
         if near > far:
             near, far = far, near
-        if far < 1.5 * near and max(self.facing, other.facing) > SKULL_ONLY:
+        if far < 1.5 * near and not (self.has_face and other.has_face):
             # The hair of a head in profile looks like the back of another.
             return math.dist(self._skull_direction(), other._skull_direction()) * near < SKULL_WIDTH
         # Heads of one size may overlap, but a much smaller one inside a head would be hidden.
@@ -84,6 +88,12 @@ def distinct(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]
         if not any(map(sighting.overlaps, kept)):
             kept.append(sighting)
     return kept[len(known) :]
+
+
+def newcomers(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
+    """As `distinct`, but a face is never dropped for a skull, which may be its own hair."""
+    faces = distinct([s for s in sightings if s.has_face], [s for s in known if s.has_face])
+    return faces + distinct([s for s in sightings if not s.has_face], known + faces)
 
 
 def face_box(sighting: Sighting, camera: Camera, sideways: bool) -> Bounds:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from headpose_ros.detection.search import Proposal, Search, most_promising
-from headpose_ros.detection.sighting import Sighting, distinct, face_box
+from headpose_ros.detection.sighting import Sighting, face_box, newcomers
 from headpose_ros.geometry import rotations
 from headpose_ros.imaging.view import Scene
 from headpose_ros.settings.parameters import TrackerSettings
@@ -60,4 +60,4 @@ class RoutineSearch:
             for proposal in proposals
             if proposal.logit < 0 and proposal not in heads
         ]
-        return distinct(list(heads.values()), known)
+        return newcomers(list(heads.values()), known)

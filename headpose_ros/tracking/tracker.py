@@ -188,11 +188,11 @@ class HeadTracker:
         followed = Following(self.search, settings, scene, before, now).heads(recent)
         if len(followed) < len(recent):
             self._searched_at = now
-            return followed + self.search.find(scene, settings, followed)
+            return _merged(followed, self.search.find(scene, settings, followed))
         next_frame_at = now + self._clock.period
         if next_frame_at - self._searched_at > settings.detection_interval + 1e-6:
             self._searched_at = now
-            return followed + self._routine_search.find(scene, settings, followed, now)
+            return _merged(followed, self._routine_search.find(scene, settings, followed, now))
         return followed
 
     def _pair_with_tracks(
@@ -254,6 +254,11 @@ class HeadTracker:
         if heads:
             self._primary = heads[0].id
         return heads
+
+
+def _merged(followed: list[Sighting], found: list[Sighting]) -> list[Sighting]:
+    """A face that a search finds replaces a skull that was followed in its place."""
+    return [old for old in followed if not any(map(old.overlaps, found))] + found
 
 
 def _distance(head: Head) -> float:

@@ -6,7 +6,7 @@ import math
 
 from headpose_ros.detection.pose import PoseEstimator
 from headpose_ros.detection.sides import doubtful
-from headpose_ros.detection.sighting import Sighting
+from headpose_ros.detection.sighting import SKULL_BEHIND, SKULL_ONLY, Sighting
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.rotations import ZERO, Quaternion, Transform, Vector
 from headpose_ros.imaging.view import Scene, View
@@ -100,6 +100,9 @@ def assign(tracks: list[Track], sightings: list[Sighting], now: float) -> list[T
         predicted, unseen = track.predicted(now), now - track.seen_at
         direction, distance = rotations.unit(predicted), math.hypot(*track.centre)
         gate = GATE + GATE_A_SECOND * unseen
+        if track.facing > SKULL_ONLY:
+            # It may have been read the wrong way round, with its face on the skull's other side.
+            gate += SKULL_BEHIND
         for index, sighting in enumerate(sightings):
             cost = math.dist(direction, sighting.direction) * distance
             if cost < gate:
