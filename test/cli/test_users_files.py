@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from headpose_ros.cli.main import main
 from test.support.bags import write_bag
-from test.support.paths import finish, start
+from test.support.paths import ROOT, finish, start
 from test.support.pictures import write_clip, write_foreign_clip
 
 OUTPUTS = {
@@ -98,7 +98,10 @@ def test_a_full_disk_is_one_line_and_keeps_the_old_output(tmp_path, option):
     command = [sys.executable, "-m", "headpose_ros", "analyze", "long.mp4", "--overwrite"]
     command += [option, f"disk/old/{OUTPUTS[option]}"]
     done = subprocess.run(
-        ["unshare", "--mount", "sh", "-c", script, "sh", *command], capture_output=True, text=True
+        ["unshare", "--mount", "sh", "-c", script, "sh", *command],
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        capture_output=True,
+        text=True,
     )
     (line,) = done.stderr.splitlines()
     assert done.stdout == "1\n" and f"Cannot write disk/old/{OUTPUTS[option]}: No space" in line
