@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -34,6 +34,32 @@ def is_our_video(path: Path) -> bool:
         return False
 
 
+class _Sink:
+    """Keeps the system's error from PyAV, which would garble it, until `check` raises it."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.tell = file, file.tell
+        self._error: OSError | None = None
+
+    def _attempt(self, operation: Callable[..., int], *arguments: Any) -> int:
+        try:
+            return operation(*arguments)
+        except OSError as error:
+            self._error = error
+            return 0
+
+    def write(self, data: bytes) -> int:
+        self._attempt(self._file.write, data)
+        return len(data)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._attempt(self._file.seek, offset, whence)
+
+    def check(self) -> None:
+        if self._error:
+            raise self._error
+
+
 class _Encoder(ExitStack):
     """It starts with its first frame, whose size it takes."""
 
@@ -45,8 +71,9 @@ class _Encoder(ExitStack):
     def _start(self, width: int, height: int) -> None:
         import av
 
-        file = self.enter_context(atomic_file(self._path))
-        container = av.open(file, "w", _CONTAINERS[self._path.suffix.lower()])
+        self._sink = _Sink(self.enter_context(atomic_file(self._path)))
+        self.callback(self._sink.check)
+        container = av.open(self._sink, "w", _CONTAINERS[self._path.suffix.lower()])
         self._container = self.enter_context(container)
         container.metadata["comment"] = _COMMENT
         # Players want even sides.
@@ -64,6 +91,7 @@ class _Encoder(ExitStack):
                 image = fitted(image, self._size)
             frame = self._to_frame(np.ascontiguousarray(image), format="bgr24")
             self._container.mux(self._stream.encode(frame))
+            self._sink.check()
 
     def finish(self) -> None:
         if self._stream is not None:
