@@ -18,7 +18,7 @@ def doctor_with(tmp_path, monkeypatch, module, code, first=True):
 
 def test_a_sound_machine_passes():
     done = run("doctor")
-    assert done.returncode == 0 and done.stdout.count("ok   cpu") == 2
+    assert done.returncode == 0 and done.stdout.count("ok   cpu") == 3
 
 
 @pytest.mark.parametrize("module", ["cv2", "cv_bridge"])

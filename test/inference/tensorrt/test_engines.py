@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from headpose_ros import HeadPoseError, HeadTracker
 from headpose_ros.cli.main import main
 from headpose_ros.inference.check import deviation
-from headpose_ros.inference.model import bundled_model
+from headpose_ros.inference.model import BUNDLED, bundled_model
 from headpose_ros.inference.onnxruntime import CpuNetwork
 from headpose_ros.inference.tensorrt.cache import cache_folder
 from headpose_ros.inference.tensorrt.engines import Engines
@@ -79,7 +79,7 @@ def test_any_camera_shape_and_number_of_faces_use_the_same_engines(doubles, buil
                 max(degrees_between(a.orientation, b.orientation) for a, b in zip(heads, expected))
                 < 1
             )
-    assert builds() == 2
+    assert builds() == len(BUNDLED)
 
 
 def test_the_cache_is_keyed_on_the_gpu_and_the_version(doubles, builds):
@@ -223,7 +223,7 @@ def test_two_nodes_may_start_at_once(doubles):
     doubles()
     both = [start("engine") for _ in range(2)]
     assert [finish(process).returncode for process in both] == [0, 0]
-    assert [path.suffix for path in cache_folder().iterdir()] == [".engine"] * 2
+    assert [path.suffix for path in cache_folder().iterdir()] == [".engine"] * len(BUNDLED)
     doubles(faults="parse")
     assert precision_in_use() == "fp16"
 
@@ -251,7 +251,7 @@ def test_the_commands_reach_tensorrt(doubles):
         CliRunner().invoke(main, words.split())
         for words in ("engine", "doctor", "bench --frames 10")
     )
-    assert engine.output.count("fp16, checked") == 2
-    assert doctor.output.count("ok   tensorrt") == 2 and "Double sm87" in doctor.output
+    assert engine.output.count("fp16, checked") == len(BUNDLED)
+    assert doctor.output.count("ok   tensorrt") == len(BUNDLED) and "Double sm87" in doctor.output
     rows = [line.split()[:2] for line in bench.output.splitlines() if " / " in line][1:]
     assert rows == [[name, faces] for name in ("cpu", "tensorrt") for faces in ("1", "4", "16")]
