@@ -28,6 +28,8 @@ class TrackerSettings:
         "", "An ONNX face detector: ours, or libfacedetection's YuNet. Empty for the bundled one."
     )
     head_model: str = declare("", "An ONNX `lwposr-head` model. Empty for the bundled one.")
+    eyes: bool = declare(True, "Whether to read where the eyes look, and whether they are open.")
+    eyes_model: str = declare("", "An ONNX `eyes` model. Empty for the bundled one.")
     attention_model: str = declare("", "An ONNX classifier whose classes replace the usual ones.")
     fov: float = declare(
         DEFAULT_FOV,

@@ -44,11 +44,29 @@ class Head:
     rotation: int = 0
     # Past 112.5 degrees of yaw against the line of sight, so that the face does not show.
     turned_away: bool = False
+    # A unit vector. None while the eyes are shut or cannot be seen.
+    gaze: np.ndarray | None = None
+    # Of `gaze`, about each axis across it, in radians.
+    gaze_deviation: float | None = None
+    # 0 to 1, under 0.5 being shut. None while the eyes cannot be seen.
+    eyes_open: float | None = None
+    # The target in this very frame, before `target_hold` steadies it. Empty stands for `target`.
+    target_now: str = ""
 
     @property
     def angles(self) -> tuple[float, float, float]:
         """Yaw, pitch and roll in degrees. Yaw + is the person's own left; pitch + is down."""
         return user_angles(self.orientation.tolist(), self.rotation)
+
+    @property
+    def gaze_angles(self) -> tuple[float, float] | None:
+        """The gaze's yaw and pitch in degrees, with the signs of `angles`."""
+        if self.gaze is None:
+            return None
+        x, y, z = rotations.rotate(
+            rotations.about_z(math.radians(self.rotation)), self.gaze.tolist()
+        )
+        return math.degrees(math.atan2(x, -z)), math.degrees(math.atan2(y, math.hypot(x, z)))
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as plain lists and numbers, ready for JSON."""
@@ -58,7 +76,9 @@ class Head:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Head:
         arrays: dict = {
-            name: np.array(fields[name]) for name in ("position", "orientation", "covariance")
+            name: np.array(fields[name])
+            for name in ("position", "orientation", "covariance", "gaze")
+            if fields.get(name) is not None
         }
         arrays["box"] = tuple(fields["box"])
         return cls(**fields | arrays)
