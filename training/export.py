@@ -21,12 +21,14 @@ from headpose_ros import HeadPoseError
 from training.angles import turns_from_angles
 from training.checkpoint import Checkpoint
 from training.models.detector import Cells
+from training.models.eyes import EyePrediction
 from training.models.lwposr import Prediction
 from training.quantize import quantized
 from training.runtime import (
     CLASSES,
     DETECTOR,
     DETECTOR_ONLY_SEARCH,
+    EYES,
     FORMAT_VERSION,
     INFO_KEY,
     INT8_KEY,
@@ -49,6 +51,7 @@ OPSET = 16
 # TensorRT runs the detector on tiles of its reference input's size.
 DETECTOR_TILE = 320
 MOST_EXPORT_DEGREES, MOST_EXPORT_DIFFERENCE = 0.01, 0.002
+_PORTRAIT_EYES = (225.0, 102.0)
 
 
 class Deployed(nn.Module):
@@ -62,10 +65,10 @@ class Deployed(nn.Module):
         outputs = self._named(self.network(pixels.float()))
         return tuple(outputs[name] for name in self._names)
 
-    def _named(self, raw: Prediction | Cells | Tensor) -> dict[str, Any]:
+    def _named(self, raw: Prediction | EyePrediction | Cells | Tensor) -> dict[str, Any]:
         if isinstance(raw, Tensor):
             return {"class_logits": raw}
-        if isinstance(raw, Cells):
+        if isinstance(raw, Cells | EyePrediction):
             return raw._asdict()
         outputs: dict[str, Any] = {"class_logits": raw.class_logits}
         if self.network.rotation_outputs == 3:
@@ -85,9 +88,11 @@ def model_info(settings: Settings) -> dict:
     }
     if settings.task == "detector":
         return info | {"channels": 1, "outputs": DETECTOR}
+    info["framing"] = asdict(settings.framing)
+    if settings.task == "eyes":
+        return info | {"channels": 1, "input_size": settings.eyes.input_size, "outputs": EYES}
     shape = settings.classifier if settings.task == "classifier" else settings.pose
     info |= {"channels": shape.channels, "input_size": shape.input_size}
-    info["framing"] = asdict(settings.framing)
     if settings.task == "classifier":
         return info | {"classes": settings.classifier.classes, "outputs": OWN_CLASSES}
     pose = settings.pose
@@ -105,12 +110,15 @@ def reference_inputs(info: dict) -> np.ndarray:
     if info["kind"] == "detector":
         views = [cv2.resize(photo, (DETECTOR_TILE,) * 2, interpolation=cv2.INTER_AREA)]
     else:
-        size, views = info["input_size"], []
+        width = height = info["input_size"]
+        centre, side, views = portrait.FACE_CENTRE, portrait.FACE_SIZE, []
+        if info["kind"] == "eyes":
+            centre, side, height = _PORTRAIT_EYES, side * 2 / 3, width // 2
         for roll, gain in ((0, 1.0), (25, 1.0), (-15, 0.15), (8, 2.2)):
-            matrix = cv2.getRotationMatrix2D(portrait.FACE_CENTRE, roll, size / portrait.FACE_SIZE)
-            matrix[:, 2] += size / 2 - np.array(portrait.FACE_CENTRE)
+            matrix = cv2.getRotationMatrix2D(centre, roll, width / side)
+            matrix[:, 2] += np.array([width, height]) / 2 - centre
             views.append(
-                cv2.convertScaleAbs(cv2.warpAffine(photo, matrix, (size, size)), alpha=gain)
+                cv2.convertScaleAbs(cv2.warpAffine(photo, matrix, (width, height)), alpha=gain)
             )
     if info["channels"] == 1:
         views = [cv2.cvtColor(view, cv2.COLOR_BGR2GRAY)[..., None] for view in views]

@@ -11,6 +11,7 @@ from training.runtime import CpuNetwork, Detector, PoseEstimator, make_detector
 _SETTING_OF_ROLE = {
     "pose": "pose_model",
     "head": "head_model",
+    "eyes": "eyes_model",
     "detector": "detector_model",
     "classifier": "attention_model",
 }

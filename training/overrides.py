@@ -24,6 +24,7 @@ _RULES: dict[str, dict[str, Any]] = {
     "pose.positions": {"choices": ("learned", "sine", "none")},
     "pose.rotation": {"choices": ("6d", "euler")},
     "pose.heads": {"limits": (1, 64)},
+    "eyes.input_size": {"choices": tuple(range(32, 257, 32))},
     "classifier.input_size": {"limits": (32, 512)},
     "classifier.bins": {"limits": (1, 7)},
 }
@@ -31,6 +32,7 @@ _GROUPS_OF_TASK = {
     "pose": ("recipe", "pose", "framing"),
     "head": ("recipe", "pose", "framing"),
     "detector": ("recipe", "detector"),
+    "eyes": ("recipe", "eyes", "framing"),
     "classifier": ("recipe", "classifier", "framing"),
 }
 

@@ -49,6 +49,12 @@ PRESETS = {
             # The whole skull, which a face's crop cuts.
             framing=Framing(spans=4.0, below=0.2, behind=1.0, box_sides=1.4),
         ),
+        Settings(
+            "eyes",
+            "eyes",
+            Recipe(batch_size=256),
+            framing=Framing(spans=1.9, below=0.0, behind=0.0),
+        ),
         _PAPER,
         replace(_PAPER, preset="lwposr-alpha", pose=replace(_PAPER.pose, activation="gelu")),
         Settings("detector", "detector", Recipe(batch_size=64)),

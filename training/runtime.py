@@ -24,7 +24,7 @@ from headpose_ros.inference.model import (
     encode_reference,
 )
 from headpose_ros.inference.onnxruntime import CpuNetwork
-from headpose_ros.inference.outputs import DETECTOR, OWN_CLASSES, pose_outputs
+from headpose_ros.inference.outputs import DETECTOR, EYES, OWN_CLASSES, pose_outputs
 from headpose_ros.inference.tensorrt.engines import build_engines
 from headpose_ros.settings.declarations import Declaration, check_names
 from headpose_ros.sources.folders import files_under, find_recordings
@@ -43,6 +43,7 @@ __all__ = [
     "CLASSES",
     "DETECTOR",
     "DETECTOR_ONLY_SEARCH",
+    "EYES",
     "FORMAT_VERSION",
     "FORMULA_STARTS",
     "FRONTAL",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from training.models.classifier import ClassifierSettings
 from training.models.detector import DetectorSettings
+from training.models.eyes import EyeSettings
 from training.models.lwposr import LwPosrSettings
 from training.runtime import Framing
 
@@ -42,6 +43,7 @@ class Settings:
     framing: Framing = field(default_factory=Framing)
     detector: DetectorSettings = field(default_factory=DetectorSettings)
     classifier: ClassifierSettings = field(default_factory=ClassifierSettings)
+    eyes: EyeSettings = field(default_factory=EyeSettings)
 
 
 def settings_from_dict(stored: dict) -> Settings:

@@ -30,7 +30,7 @@ DEFAULT_DEVIATION = math.radians(6)
 
 @dataclass(frozen=True)
 class ErrorFit:
-    """A model's errors against true labels. `python -m training calibrate` measures them."""
+    """A model's errors against true labels. `python -m training fit` measures them."""
 
     # The factor on the rotation's deviations, as the network states them.
     rotation_factor: float = 1.0

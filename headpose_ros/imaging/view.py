@@ -73,8 +73,12 @@ def aim_at_box(box: Bounds, box_sides: float, camera: Camera, mount: Quaternion)
     return aim(camera.ray(x, y), side, mount)
 
 
-def crop(frame: Frame, camera: Camera, view: View, size: int) -> np.ndarray:
-    """What `view` sees, anti-aliased. Past the frame's edge, the edge's pixels repeat."""
+def crop(frame: Frame, camera: Camera, view: View, size: int, height: int = 0) -> np.ndarray:
+    """What `view` sees, anti-aliased. Past the frame's edge, the edge's pixels repeat.
+
+    With a `height`, only that many of its middle rows.
+    """
+    height = height or size
     right, down, ahead = rotations.axes(view.rotation)
     right, down = rotations.scale(right, view.side), rotations.scale(down, view.side)
     us: Any
@@ -101,14 +105,17 @@ def crop(frame: Frame, camera: Camera, view: View, size: int) -> np.ndarray:
     # The frame is halved until steps are under two pixels, so bilinear sampling skips nothing.
     patch = frame.patch(bounds, 1 << int(step / 2).bit_length())
     if camera.is_pinhole:
-        return _warp(patch, camera, (right, down, ahead), size)
-    return _remap(patch, us, vs, size)
+        return _warp(patch, camera, (right, down, ahead), size, height)
+    top = (size - height) // 2
+    return _remap(patch, us, vs, size)[top : top + height]
 
 
-def _warp(patch: Patch, camera: Camera, axes: tuple[Vector, ...], size: int) -> np.ndarray:
+def _warp(
+    patch: Patch, camera: Camera, axes: tuple[Vector, ...], size: int, height: int
+) -> np.ndarray:
     (rx, ry, rz), (dx, dy, dz), (ax, ay, az) = axes
-    inset = 0.5 / size - 0.5
-    x, y, z = ax + inset * (rx + dx), ay + inset * (ry + dy), az + inset * (rz + dz)
+    left, top = (1 - size) / (2 * size), (1 - height) / (2 * size)
+    x, y, z = ax + left * rx + top * dx, ay + left * ry + top * dy, az + left * rz + top * dz
     fx, cx = camera.fx / patch.step_x, (camera.cx - patch.x) / patch.step_x
     fy, cy = camera.fy / patch.step_y, (camera.cy - patch.y) / patch.step_y
     homography = np.array(
@@ -120,7 +127,7 @@ def _warp(patch: Patch, camera: Camera, axes: tuple[Vector, ...], size: int) -> 
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpPerspective(
-        patch.pixels, homography, (size, size), flags=flags, borderMode=cv2.BORDER_REPLICATE
+        patch.pixels, homography, (size, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
 
 
@@ -143,12 +150,12 @@ def _remap(patch: Patch, us: np.ndarray, vs: np.ndarray, size: int) -> np.ndarra
     return pixels if len(pixels) == size else cv2.resize(pixels, (size, size))
 
 
-def crops(scene: Scene, views: list[View], channels: int, size: int) -> np.ndarray:
-    """A network's input: (views, channels, size, size), in gray or BGR."""
+def crops(scene: Scene, views: list[View], channels: int, size: int, height: int = 0) -> np.ndarray:
+    """A network's input: (views, channels, height or size, size), in gray or BGR."""
     frame = scene.frame if channels == 1 else scene.frame.colour()
-    batch = np.empty((len(views), channels, size, size), np.uint8)
+    batch = np.empty((len(views), channels, height or size, size), np.uint8)
     # The smallest face first: a JPEG is then decoded once, at the detail that this one needs.
     for index in sorted(range(len(views)), key=lambda index: views[index].side):
-        pixels = crop(frame, scene.camera, views[index], size)
+        pixels = crop(frame, scene.camera, views[index], size, height)
         batch[index] = pixels if channels == 1 else pixels.transpose(2, 0, 1)
     return batch

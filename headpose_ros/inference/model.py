@@ -21,7 +21,12 @@ FORMAT_VERSION = 2
 INFO_KEY, REFERENCE_KEY = "headpose", "headpose_reference"
 # A detector may carry a second, 8-bit graph for CPUs. TensorRT builds from the main one.
 INT8_KEY = "headpose_int8"
-BUNDLED = {"pose": "lwposr-fast.onnx", "detector": "detector.onnx", "head": "lwposr-head.onnx"}
+BUNDLED = {
+    "pose": "lwposr-fast.onnx",
+    "detector": "detector.onnx",
+    "head": "lwposr-head.onnx",
+    "eyes": "eyes.onnx",
+}
 _YUNET_OUTPUTS = {f"{part}_{stride}" for part in ("cls", "obj", "bbox") for stride in (8, 16, 32)}
 
 

@@ -45,6 +45,13 @@ DETECTOR = {
     "box_offset": {"meaning": "From each cell to its box's centre, in cells"},
     "box_log_size": {"meaning": "The log of each cell's box's width and height, in cells"},
 }
+EYES = {
+    "gaze_offset": {"meaning": "The gaze's x and y in the strip, less the nose's share"},
+    "nose_share": {"meaning": "The factors on the nose's x and y that make up that share"},
+    "log_deviation": {"meaning": "The log of the gaze's error in x, and in y"},
+    "open_logit": {"meaning": "The log odds that the eyes are open"},
+    "seen_logit": {"meaning": "The log odds that an eye, open or shut, can be seen"},
+}
 
 
 def pose_outputs(tracking: bool, classes: bool) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from training.model_files import load_detector, models_by_role
 from training.packs.pack import Pack, Photo, write_pack
 from training.readers.biwi import read_biwi
 from training.readers.boxes import read_empty, read_voc
+from training.readers.cew import read_cew
 from training.readers.fairface import read_fairface
 from training.readers.folders import read_folders
 from training.readers.hard_hat import read_hard_hat
@@ -32,6 +33,7 @@ READERS = {
     "wider": read_wider,
     "hard-hat": read_hard_hat,
     "fairface": read_fairface,
+    "cew": read_cew,
     "voc": read_voc,
     "empty": read_empty,
     "folders": read_folders,

@@ -48,6 +48,9 @@ _POSITIVE = click.FloatRange(0, min_open=True)
     "--judge", type=EXISTING, help="With --detector: a pose model whose mistakes are drawn most."
 )
 @click.option("--threads", default=1, type=click.IntRange(1), help="CPU threads for each process.")
+@click.option(
+    "--workers", default=1, type=click.IntRange(1), help="Processes that prepare the pictures."
+)
 @click.option("--save-every", default=120.0, type=_POSITIVE, help="Seconds between checkpoints.")
 def train(
     preset: str,
@@ -61,6 +64,7 @@ def train(
     detector: Path | None,
     judge: Path | None,
     threads: int,
+    workers: int,
     save_every: float,
 ) -> None:
     """Trains a model, on a GPU if there is one. Under torchrun, on many."""
@@ -84,7 +88,15 @@ def train(
         elif start:
             trainer.start_from(start)
         task = make_task(
-            settings, Inputs(data=packs, scratch=out, device=device, detector=detector, judge=judge)
+            settings,
+            Inputs(
+                data=packs,
+                scratch=out,
+                device=device,
+                detector=detector,
+                judge=judge,
+                workers=workers,
+            ),
         )
         if epochs:
             steps = max(
@@ -111,6 +123,7 @@ def _device() -> Iterator[torch.device]:
     if torch.cuda.is_available():
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
         torch.cuda.set_device(device)
+        torch.backends.cudnn.benchmark = True
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from torch import Tensor, nn
 from torch.nn import functional
 
+from training.models.layers import Residual, convolution
+
 
 @dataclass(frozen=True)
 class DetectorSettings:
@@ -25,45 +27,29 @@ class Cells(NamedTuple):
     box_log_size: Tensor
 
 
-def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
-    padding = (kernel - stride + 1) // 2
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False), nn.BatchNorm2d(outputs)
-    )
-
-
-class Residual(nn.Module):
-    def __init__(self, branch: nn.Module) -> None:
-        super().__init__()
-        self.branch = branch
-
-    def forward(self, features: Tensor) -> Tensor:
-        return functional.relu(features + self.branch(features), inplace=True)
-
-
 class FaceDetector(nn.Module):
     """Takes gray levels as (batch, 1, height, width), both sides multiples of 32."""
 
     def __init__(self, settings: DetectorSettings) -> None:
         super().__init__()
         widths = settings.widths
-        self.stem = nn.Sequential(_convolution(1, widths[0], 6, 4), nn.ReLU(inplace=True))
+        self.stem = nn.Sequential(convolution(1, widths[0], 6, 4), nn.ReLU(inplace=True))
         self.levels = nn.ModuleList(
             nn.Sequential(
-                _convolution(inputs, width, 3, 2),
+                convolution(inputs, width, 3, 2),
                 nn.ReLU(inplace=True),
-                *(Residual(_convolution(width, width, 3)) for _ in range(blocks)),
+                *(Residual(convolution(width, width, 3)) for _ in range(blocks)),
             )
             for inputs, width, blocks in zip(widths, widths[1:], settings.blocks)
         )
         self.narrowers = nn.ModuleList(
-            _convolution(coarse, fine, 1) for fine, coarse in zip(widths[1:], widths[2:])
+            convolution(coarse, fine, 1) for fine, coarse in zip(widths[1:], widths[2:])
         )
         width = widths[1]
         # The depthwise filter tells apart the cells that upsampling filled with one value.
         separable = nn.Sequential(
             nn.Conv2d(width, width, 3, padding=1, groups=width, bias=False),
-            _convolution(width, width, 1),
+            convolution(width, width, 1),
         )
         output = nn.Conv2d(width, 5, 1)
         assert output.bias is not None

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from training.models.encoder import EncoderLayer, MapEncoder
+from training.models.layers import standardised
 from training.models.regions import RegionHead
 from training.runtime import CLASSES
 
@@ -144,10 +145,7 @@ class LwPosr(nn.Module):
 
     def stage_maps(self, crops: Tensor) -> list[Tensor]:
         """The product of the two streams after each stage."""
-        centred = crops - crops.mean(dim=(1, 2, 3), keepdim=True)
-        # The floor keeps the sensor noise of a blank wall from being stretched into a pattern.
-        deviation = (centred * centred).mean(dim=(1, 2, 3), keepdim=True).sqrt() + 4.0
-        first = second = self.stem(centred / deviation)
+        first = second = self.stem(standardised(crops))
         maps = []
         for relu_stage, tanh_stage in zip(self.relu_stream, self.tanh_stream):
             first, second = relu_stage(first), tanh_stage(second)

@@ -28,8 +28,8 @@ def sometimes(images: Tensor, share: float, change: Callable[..., Tensor], *labe
         images[chosen] = change(images[chosen], *(label[chosen] for label in labels))
 
 
-def low_resolution(images: Tensor) -> Tensor:
-    size, factor = images.shape[-2:], _draw(0.28, 0.8)
+def low_resolution(images: Tensor, least: float = 0.28, most: float = 0.8) -> Tensor:
+    size, factor = images.shape[-2:], _draw(least, most)
     small = functional.interpolate(images, scale_factor=factor, mode="bilinear", antialias=True)
     return functional.interpolate(small, size, mode="bilinear")
 
@@ -108,6 +108,29 @@ def wear_mask(images: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
 
 def wear_sunglasses(images: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
     fill = images * _uniform(images, 0.0, 0.3) + _uniform(images, 0, 35)
+    return _wear_lenses(images, turns, eyes, fill)
+
+
+def wear_opaque_glasses(images: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
+    """Lenses that show only what they mirror."""
+    mirrored = images.roll(1, dims=0).transpose(-1, -2) * _uniform(images, 0.0, 0.8) ** 3
+    return _wear_lenses(images, turns, eyes, mirrored + _uniform(images, 0, 45))
+
+
+def cover_one_eye(images: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
+    at = math.copysign(_draw(0.6, 0.8), _draw(-1, 1)), _draw(-0.3, 0.3), 0.0
+    return _cover_feature(images, turns, eyes, at, (0.52, 0.8, 0.1), _material(images, 10, 225))
+
+
+def cover_both_eyes(images: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
+    """A hand, an arm, a fringe or a brim."""
+    height = _draw(0.35, 0.9)
+    at = _draw(-0.2, 0.2), (height - 0.3) * _draw(-1, 0.6), 0.0
+    fill = _material(images, 10, 225)
+    return _cover_feature(images, turns, eyes, at, (_draw(1.2, 2.0), height, 0.3), fill)
+
+
+def _wear_lenses(images: Tensor, turns: Tensor, eyes: Tensor, fill: Tensor) -> Tensor:
     for side in (-0.53, 0.53):
         images = _cover_feature(images, turns, eyes, (side, 0.04, -0.15), (0.45, 0.33, 0.16), fill)
     return images
@@ -138,6 +161,19 @@ def degrade_crops(crops: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
     sometimes(crops, 0.6, relight)
     sometimes(crops, 0.06, darken)
     sometimes(crops, 0.15, add_noise)
+    return crops.clamp_(0, 255)
+
+
+def degrade_strips(crops: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
+    """What leaves the eyes readable."""
+    sometimes(crops, 0.06, wear_mask, turns, eyes)
+    sometimes(crops, 0.25, sharpen)
+    sometimes(crops, 0.15, lambda images: low_resolution(images, 0.3, 0.5))
+    sometimes(crops, 0.2, lambda images: low_resolution(images, 0.5, 0.9))
+    sometimes(crops, 0.06, lambda images: motion_blur(images, longest=6.0))
+    sometimes(crops, 0.6, relight)
+    sometimes(crops, 0.06, darken)
+    sometimes(crops, 0.2, add_noise)
     return crops.clamp_(0, 255)
 
 

@@ -7,6 +7,7 @@ blurred, small or covered to have a pose label.
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,8 @@ from training.evaluation.pose import long_lens
 from training.model_files import load_detector, load_judge
 from training.packs.labels import SQUARELY_BACK, Labels
 from training.packs.pack import Pack
-from training.packs.patches import Patches, box_places
+from training.packs.patches import Patch, Patches, box_places
+from training.packs.workers import each_photo
 from training.runtime import (
     BACK_DEGREES,
     IDENTITY,
@@ -81,6 +83,7 @@ class FaceOrNot(Patches):
         detector: Path | None,
         judge: Path | None,
         whole_heads: bool = False,
+        workers: int = 1,
     ) -> None:
         """`shape` is the network's channels and size. Only the models that are named take part.
 
@@ -96,14 +99,19 @@ class FaceOrNot(Patches):
         self._framing, self._whole_heads = framing, whole_heads
         self._detector = load_detector(detector) if detector else None
         self._judge = load_judge(judge) if judge else None
-        random = np.random.default_rng(0)
-        for pack in packs:
-            for image, labels in pack.photos("train", shape[0]):
-                for example in self._examples(image, labels, random):
-                    pool = self.faces if example.is_face else self.others
-                    pool += [len(self)] * example.weight
-                    self.add(image, *example.place)
-                    self.facing.append(example.facing)
+        for found in each_photo(packs, "train", self._patches, channels=shape[0], workers=workers):
+            for example, patch in found:
+                pool = self.faces if example.is_face else self.others
+                pool += [len(self)] * example.weight
+                self.add(patch)
+                self.facing.append(example.facing)
+
+    def _patches(self, _: Pack, image: np.ndarray, labels: Labels) -> list[tuple[Example, Patch]]:
+        random = np.random.default_rng(zlib.crc32(labels.words("file")[0].encode()))
+        return [
+            (example, self.cut(image, *example.place))
+            for example in self._examples(image, labels, random)
+        ]
 
     def _examples(
         self, image: np.ndarray, labels: Labels, random: np.random.Generator

@@ -6,6 +6,7 @@ import csv
 import io
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,6 +58,15 @@ class Labels:
 
     def words(self, name: str) -> np.ndarray:
         return self.columns.get(name, np.full(len(self), ""))
+
+    def row(self, index: int, among: Iterable[str]) -> dict:
+        """Those of the named cells that are filled."""
+        cells = {name: self.columns[name][index].item() for name in among if name in self.columns}
+        return {
+            name: cell
+            for name, cell in cells.items()
+            if cell != "" and not (name in NUMBERS and math.isnan(cell))
+        }
 
     def where(self, chosen: np.ndarray) -> Labels:
         return Labels({name: values[chosen] for name, values in self.columns.items()})

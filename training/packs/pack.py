@@ -62,8 +62,11 @@ class Pack:
             return 0
 
     def image(self, name: str, channels: int = 1) -> np.ndarray:
+        return self.decoded(name, self.read(name), channels)
+
+    def decoded(self, name: str, encoded: bytes, channels: int) -> np.ndarray:
         """Gray, or BGR for three channels."""
-        data = np.frombuffer(self.read(name), np.uint8)
+        data = np.frombuffer(encoded, np.uint8)
         mode = cv2.IMREAD_GRAYSCALE if channels == 1 else cv2.IMREAD_COLOR
         image = cv2.imdecode(data, mode) if data.size else None
         if image is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,21 +12,33 @@ import torch
 
 from headpose_ros import HeadPoseError
 from training.angles import turns_from_angles
-from training.packs.labels import ANGLES, BOX, EYES, Labels
+from training.packs.labels import ANGLES, BOX, EYES, GAZE, Labels
 from training.packs.pack import Pack
 from training.packs.store import ImageStore
 from training.packs.warp import plain_warp
+from training.packs.workers import each_photo
 from training.runtime import Framing
 
 # A patch is this many undisturbed crops wide, which leaves room to shift, turn and zoom out.
 PATCH_CROPS = 1.6
 # Patches keep a little more detail than the network's input has.
 OVERSAMPLING = 1.125
+_COLUMNS = {
+    "angles": ANGLES,
+    "sigma": ("teacher_sigma",),
+    "gaze": GAZE,
+    "eyes_open": ("eyes_open",),
+    "eyes_visible": ("eyes_visible",),
+}
+
+
+class Patch(NamedTuple):
+    pixels: np.ndarray
+    # The undisturbed crop's x, y and side, in the patch's pixels.
+    place: tuple[float, float, float]
 
 
 class Patches:
-    """For each patch, `places` has the undisturbed crop's x, y and side in the patch's pixels."""
-
     def __init__(self, scratch: Path, input_size: int) -> None:
         self._store, self._input_size = ImageStore(scratch), input_size
         self._longest_side = input_size * OVERSAMPLING
@@ -35,7 +48,11 @@ class Patches:
     def __len__(self) -> int:
         return len(self.places)
 
-    def add(self, image: np.ndarray, x: float, y: float, side: float) -> None:
+    def add(self, patch: Patch) -> None:
+        self._store.add(patch.pixels)
+        self.places.append(patch.place)
+
+    def cut(self, image: np.ndarray, x: float, y: float, side: float) -> Patch:
         """Copies whole pixels where it can, since every resampling blurs."""
         reach = max(self.size, round(side * PATCH_CROPS))
         height, width = image.shape[:2]
@@ -53,9 +70,9 @@ class Patches:
             flags=cv2.INTER_NEAREST,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        self._store.add(np.atleast_3d(patch).transpose(2, 0, 1))
         centre_x, centre_y = (x - x0 + 0.5) * scale_x - 0.5, (y - y0 + 0.5) * scale_y - 0.5
-        self.places.append((centre_x + pad_x, centre_y + pad_y, side * scale))
+        place = centre_x + pad_x, centre_y + pad_y, side * scale
+        return Patch(np.atleast_3d(patch).transpose(2, 0, 1), place)
 
     def take(self, indices: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         pixels = torch.from_numpy(np.stack([self._store[index] for index in indices]))
@@ -80,31 +97,49 @@ class Faces(Patches):
         shape: tuple[int, int],
         framing: Framing,
         by_eyes: bool,
+        workers: int = 1,
     ) -> None:
         """`shape` is the network's channels and size. Without `by_eyes`, crops follow boxes."""
         super().__init__(scratch, shape[1])
-        eye_rows, angles, sigmas, taught = [], [], [], []
-        for pack in packs:
-            for image, labels in pack.photos(split, shape[0]):
-                eyes = labels.numbers(*EYES)
-                places = _eye_places(labels, framing) if by_eyes else box_places(labels, framing)
-                if np.isnan(places).any():
-                    raise HeadPoseError(
-                        f"'{labels.words('file')[0]}' in {pack.path} lacks labels that this preset "
-                        f"needs. Give {', '.join(EYES if by_eyes else BOX)}."
-                    )
-                for place in places:
-                    self.add(image, *place)
-                eyes[:, :2] -= places[:, :2]
-                eye_rows += (eyes / places[:, 2:]).tolist()
-                angles += labels.numbers(*ANGLES).tolist()
-                sigmas += labels.numbers("teacher_sigma").ravel().tolist()
-                taught += (labels.words("pose_label") == "model").tolist()
-        self.eyes = torch.tensor(eye_rows).reshape(-1, len(EYES)).nan_to_num()
-        self.angles = torch.tensor(angles).reshape(-1, len(ANGLES))
+
+        def faces_in(pack: Pack, image: np.ndarray, labels: Labels) -> list[tuple[Patch, dict]]:
+            places = _eye_places(labels, framing) if by_eyes else box_places(labels, framing)
+            if np.isnan(places).any():
+                raise HeadPoseError(
+                    f"'{labels.words('file')[0]}' in {pack.path} lacks labels that this preset "
+                    f"needs. Give {', '.join(EYES if by_eyes else BOX)}."
+                )
+            eyes = labels.numbers(*EYES)
+            eyes[:, :2] -= places[:, :2]
+            columns = {name: labels.numbers(*names) for name, names in _COLUMNS.items()}
+            columns["eyes"] = eyes / places[:, 2:]
+            columns["taught"] = labels.words("pose_label") == "model"
+            columns["rendered"] = labels.words("pose_label") == "render"
+            return [
+                (
+                    self.cut(image, *place),
+                    {name: rows[row].tolist() for name, rows in columns.items()},
+                )
+                for row, place in enumerate(places)
+            ]
+
+        rows = []
+        for faces in each_photo(packs, split, faces_in, channels=shape[0], workers=workers):
+            for patch, row in faces:
+                self.add(patch)
+                rows.append(row)
+
+        def column(name: str, *width: int) -> torch.Tensor:
+            return torch.tensor([row[name] for row in rows]).reshape(-1, *width)
+
+        self.eyes = column("eyes", len(EYES)).nan_to_num()
+        self.angles = column("angles", len(ANGLES))
         self.turns = turns_from_angles(self.angles)
-        self.label_deviation = torch.tensor(sigmas).nan_to_num().deg2rad()
-        self._taught = torch.tensor(taught, dtype=torch.bool)
+        self.label_deviation = column("sigma").nan_to_num().deg2rad()
+        self._taught, self.rendered = column("taught").bool(), column("rendered").bool()
+        # These three are NaN where a pack does not say.
+        self.gaze = column("gaze", len(GAZE))
+        self.eyes_open, self.eyes_visible = column("eyes_open"), column("eyes_visible")
 
     def correct_teacher(self, yaw_gain: float, pitch_offset: float) -> None:
         """Changes the model-labelled poses. `pitch_offset` is in degrees, downwards."""

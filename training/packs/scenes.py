@@ -9,10 +9,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from training.packs.labels import BOX
+from training.packs.labels import BOX, Labels
 from training.packs.lottery import Lottery
 from training.packs.pack import Pack
 from training.packs.store import ImageStore
+from training.packs.workers import each_photo
 
 VIEW_SIZE = 128
 # Heights of the faces that views are centred on, in the view's pixels.
@@ -28,24 +29,34 @@ class Place(NamedTuple):
     scale: float
 
 
+def _pyramid_and_boxes(
+    _: Pack, image: np.ndarray, labels: Labels
+) -> tuple[list[np.ndarray], np.ndarray]:
+    pyramid = [image]
+    while min(image.shape) >= 1.5 * VIEW_SIZE:
+        even = image[: image.shape[0] & ~1, : image.shape[1] & ~1]
+        image = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        pyramid.append(image)
+    rows = labels.numbers(*BOX, "ignore")
+    rows = np.nan_to_num(rows[~np.isnan(rows[:, 0])])
+    centres, sizes = (rows[:, :2] + rows[:, 2:4]) / 2, rows[:, 2:4] - rows[:, :2]
+    return pyramid, np.c_[centres, sizes.clip(1), rows[:, 4]]
+
+
+def _portrait(_: Pack, image: np.ndarray, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    return image, labels.numbers(*BOX, "yaw")[0]
+
+
 class Scenes:
     """Boxes are rows of centre x, centre y, width, height and a flag for "ignore"."""
 
-    def __init__(self, packs: list[Pack], split: str, scratch: Path) -> None:
+    def __init__(self, packs: list[Pack], split: str, scratch: Path, workers: int = 1) -> None:
         self._store = ImageStore(scratch)
         self._pyramids: list[list[int]] = []
         self.boxes: list[np.ndarray] = []
-        for pack in packs:
-            for image, labels in pack.photos(split):
-                rows = labels.numbers(*BOX, "ignore")
-                rows = np.nan_to_num(rows[~np.isnan(rows[:, 0])])
-                centres, sizes = (rows[:, :2] + rows[:, 2:4]) / 2, rows[:, 2:4] - rows[:, :2]
-                self.boxes.append(np.c_[centres, sizes.clip(1), rows[:, 4]])
-                self._pyramids.append([self._store.add(image)])
-                while min(image.shape) >= 1.5 * VIEW_SIZE:
-                    even = image[: image.shape[0] & ~1, : image.shape[1] & ~1]
-                    image = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-                    self._pyramids[-1].append(self._store.add(image))
+        for pyramid, boxes in each_photo(packs, split, _pyramid_and_boxes, workers=workers):
+            self._pyramids.append([self._store.add(level) for level in pyramid])
+            self.boxes.append(boxes)
         usable = [boxes[(boxes[:, 3] >= 18) & (boxes[:, 4] == 0)] for boxes in self.boxes]
         self.faces = [(photo, box) for photo, boxes in enumerate(usable) for box in boxes]
         # A crowd counts for more than a portrait, but not a hundred times more.
@@ -98,17 +109,15 @@ class Scenes:
 class Portraits:
     """Faces from pose packs, to paste into views: scenes alone hold few profiles."""
 
-    def __init__(self, packs: list[Pack], scratch: Path) -> None:
+    def __init__(self, packs: list[Pack], scratch: Path, workers: int = 1) -> None:
         self._store = ImageStore(scratch)
         self._boxes = []
         weights = []
-        for pack in packs:
-            for image, labels in pack.photos("train"):
-                *box, yaw = labels.numbers(*BOX, "yaw")[0]
-                if not np.isnan(box[0]):
-                    self._store.add(image)
-                    self._boxes.append(box)
-                    weights.append(1 + (yaw / 35) ** 2)
+        for image, (*box, yaw) in each_photo(packs, "train", _portrait, workers=workers):
+            if not np.isnan(box[0]):
+                self._store.add(image)
+                self._boxes.append(box)
+                weights.append(1 + (yaw / 35) ** 2)
         self._lottery = Lottery(weights)
 
     def __len__(self) -> int:

@@ -25,12 +25,13 @@ class ImageStore:
         self._entries.append((self._size, image.shape))
         self._file.seek(self._size)
         self._size += self._file.write(image.tobytes())
+        # A forked worker must find it in the file.
+        self._file.flush()
         self._mapped = None
         return len(self._entries) - 1
 
     def __getitem__(self, index: int) -> np.ndarray:
         if self._mapped is None:
-            self._file.flush()
             self._mapped = np.asarray(np.memmap(self._file, np.uint8, "r"))
         start, shape = self._entries[index]
         return self._mapped[start : start + math.prod(shape)].reshape(shape)

@@ -47,11 +47,20 @@ class Warp:
         points = (self._to_crop() @ scaled[:, :2, None])[..., 0] - self.shift
         return torch.cat([points, scaled[:, 2:]], dim=1)
 
+    def directions(self, directions: Tensor) -> Tensor:
+        """The x and y of each direction, in its crop."""
+        return (self._to_crop() @ directions[:, :2, None])[..., 0]
+
     def turns(self, turns: Tensor) -> Tensor:
         moved = torch.cat([self._to_crop() @ turns[:, :2], turns[:, 2:]], dim=1)
         # A mirrored head's left side is the original's right.
         moved[:, :, 0] *= (1.0 - 2.0 * self.mirror)[:, None]
         return moved
+
+
+def _frame_edges(count: int, share: float, nearest: float) -> Tensor:
+    cut_off = torch.rand(count, 4) < share
+    return torch.where(cut_off, nearest + 0.4 * torch.rand(count, 4), 9.0) * Tensor([-1, -1, 1, 1])
 
 
 def full_warp(count: int, misplaced: int, device: torch.device) -> tuple[Warp, Tensor]:
@@ -65,9 +74,25 @@ def full_warp(count: int, misplaced: int, device: torch.device) -> tuple[Warp, T
         zoomed_in = torch.rand(misplaced) < 0.5
         shift[-misplaced:] = torch.where(zoomed_in[:, None], away * torch.rand(misplaced, 1), away)
         zoom[-misplaced:] = torch.where(zoomed_in, 0.33, 0.9)
-    cut_off = torch.rand(count, 4) < 0.035
-    edges = torch.where(cut_off, 0.08 + 0.4 * torch.rand(count, 4), 9.0) * Tensor([-1, -1, 1, 1])
+    edges = _frame_edges(count, share=0.035, nearest=0.08)
     parts = shift, zoom, (torch.randn(count) * spread).deg2rad(), torch.rand(count) < 0.5
+    return Warp(*(part.to(device) for part in parts)), edges.to(device)
+
+
+def strip_warp(
+    turns: Tensor, amount: float, misplaced: int, device: torch.device
+) -> tuple[Warp, Tensor]:
+    """Levels each head's eyes, about as well as a pose does. At `amount` 0, exactly."""
+    count = len(turns)
+    noise = torch.randn(count, 4).clamp(-2.6, 2.6) * amount
+    noise *= torch.where(torch.rand(count, 1) < 0.2, 1.8, 1.0)
+    shift = noise[:, :2] * 0.022
+    if misplaced:
+        # On the forehead, or on the nose and mouth.
+        shift[-misplaced:, 1] = shift[-misplaced:, 1].sign() * (0.34 + 0.2 * torch.rand(misplaced))
+    roll = torch.atan2(turns[:, 1, 0], turns[:, 0, 0]) + noise[:, 2] * 0.05
+    parts = shift, (noise[:, 3] * 0.06).exp(), roll, torch.rand(count) < 0.5 * amount
+    edges = _frame_edges(count, share=0.015 * amount, nearest=0.12)
     return Warp(*(part.to(device) for part in parts)), edges.to(device)
 
 

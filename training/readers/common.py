@@ -18,6 +18,8 @@ from training.runtime import BOX_SPANS, BOX_WIDTH_SPANS, IDENTITY, Framing, aim
 CONTEXT, LARGEST_BOX = 2.2, 160
 # In eye spans: a whole head's height, and how far a face box's middle lies under the head's.
 HEAD_SPANS, FACE_BELOW = 3.9, 0.4
+# A face that fills its crop gets this share more on each side.
+PADDING = 0.2
 
 
 def split_by_name(name: str, one_in: int = 5) -> str:
@@ -70,6 +72,14 @@ def face_photo(
         point = (eyes[:2] - start + 0.5) * scale - 0.5
         labels |= dict(zip(EYES, [*point.tolist(), float(eyes[2] * scale.mean())]))
     return name, encoded(cut), [labels | row]
+
+
+def padded_face(name: str, image: np.ndarray, eye_span: float, row: dict) -> Photo:
+    """A scene from a crop that one face fills. `eye_span` is a share of the crop's height."""
+    border = round(PADDING * len(image))
+    padded = cv2.copyMakeBorder(image, border, border, border, border, cv2.BORDER_REPLICATE)
+    box = box_around(np.array(padded.shape[1::-1]) / 2, eye_span * len(image))
+    return name, encoded(padded), [dict(zip(BOX, box.tolist())) | row]
 
 
 def scene_rows(boxes: list[dict], split: str) -> list[dict]:

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from training.angles import angles_from_turns
 from training.evaluation.detection import overlaps
-from training.packs.labels import ANGLES, BOX
+from training.packs.labels import ANGLES, BOX, PEOPLE_GROUPS
 from training.packs.pack import Pack, Photo
 from training.readers.common import face_photo, scene_rows
 from training.readers.opnet import OpNet
@@ -25,6 +25,8 @@ LEAST_OVERLAP = 0.45
 SEARCH_FACE_SIZE = 1 / 48
 # An unboxed head is learned from only if the teacher is this sure of it.
 SURE_HEAD = 0.6
+# What a set's makers said of a face stays with it.
+KEPT_COLUMNS = (*PEOPLE_GROUPS, "eyes_open", "eyes_visible")
 
 
 def posed_faces(scenes: Pack, teacher: OpNet) -> Iterator[Photo]:
@@ -50,6 +52,7 @@ def posed_faces(scenes: Pack, teacher: OpNet) -> Iterator[Photo]:
                 eyes = (first.eyes + second.eyes * (-1, 1, 1) + (right, 0, 0)) / 2
                 row: dict = dict(zip(ANGLES, angles_from_turns(pair.mean().as_matrix()).tolist()))
                 row |= {"teacher_sigma": deviation, "pose_label": "model", "split": split}
+                row |= labels.row(number, among=KEPT_COLUMNS)
                 yield face_photo(f"{labels.words('file')[0]}-{number}.jpg", image, box, eyes, row)
 
 

@@ -14,7 +14,7 @@ from training.packs.labels import BOX, EYES, GAZE, HEAD_BOX, QUATERNION, SPLITS
 from training.packs.pack import Photo
 from training.render.people.mesh import unit
 from training.render.people.person import make_person
-from training.render.stage import Actor, random_actor, random_light
+from training.render.stage import Actor, random_actor, random_light, sight_to
 from training.render.studio import FACE_MIDDLE, Studio, Truth, developed
 from training.render.textures import Backgrounds, random_cut
 
@@ -125,7 +125,7 @@ def _face_row(truth: Truth) -> dict:
         **_head_row(truth),
         **dict(zip(EYES, [*truth.eye_point.tolist(), truth.eye_span])),
         **_precise(QUATERNION, actor.turn.as_quat()),
-        **_precise(GAZE, actor.gaze),
+        **_precise(GAZE, sight_to(actor.position).inv().apply(actor.gaze)),
         "eyes_open": actor.eyes_open,
         "eyes_visible": int(truth.eyes_visible),
         **_precise(

@@ -48,7 +48,7 @@ class Examples(Patches):
                         raise HeadPoseError(
                             f"{labels.words('file')[0]} has no box. Give x0, y0, x1, y1."
                         )
-                    self.add(image, *place)
+                    self.add(self.cut(image, *place))
                     indices.append(classes.index(name))
         self.classes = torch.tensor(indices, dtype=torch.long)
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections import deque
+import itertools
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.data import DataLoader, Dataset
 
 from headpose_ros import HeadPoseError
 from training.models.detector import Cells
@@ -23,6 +26,7 @@ CELLS = VIEW_SIZE // STRIDE
 LEARNED_HEIGHTS = (13.0, 125.0)
 # The pose network would read an inverted head as an upright one, so it is better not found.
 UPSIDE_DOWN_SHARE = 0.04
+MOST_FALSE_HITS = 20000
 _CENTRES = np.arange(CELLS) * STRIDE + (STRIDE - 1) / 2
 
 
@@ -64,52 +68,81 @@ def _losses(outputs: Cells, targets: Tensor) -> tuple[dict[str, Tensor], Tensor]
     return {name: loss / total for name, loss in losses.items()}, false.detach()
 
 
+def _tensors(views: list[tuple[np.ndarray, np.ndarray]]) -> tuple[Tensor, Tensor]:
+    images = torch.from_numpy(np.stack([view for view, _ in views])[:, None])
+    return images, torch.from_numpy(np.stack([cell_targets(boxes) for _, boxes in views]))
+
+
+class Batches(Dataset):
+    """Places, views and targets, by seed. Worker processes share its memory of false hits."""
+
+    def __init__(self, scenes: Scenes, portraits: Portraits, size: int) -> None:
+        self._scenes, self._portraits, self._size = scenes, portraits, size
+        self._false_hits = torch.zeros(MOST_FALSE_HITS, len(Place._fields)).share_memory_()
+        self._hits_so_far = torch.zeros((), dtype=torch.int64).share_memory_()
+
+    def remember(self, places: Tensor) -> None:
+        rows = (self._hits_so_far + torch.arange(len(places))) % MOST_FALSE_HITS
+        self._false_hits[rows] = places
+        self._hits_so_far += len(places)
+
+    def __getitem__(self, seed: int) -> tuple[Tensor, Tensor, Tensor]:
+        random, places, views = np.random.default_rng(seed), [], []
+        false_hits = self._false_hits[: int(self._hits_so_far)].numpy()
+        for _ in range(self._size):
+            place, paste = self._place(false_hits, random)
+            view, boxes = self._scenes.view(place, random)
+            if random.random() < UPSIDE_DOWN_SHARE:
+                view, boxes = np.ascontiguousarray(view[::-1]), boxes[:0]
+            places.append(place)
+            views.append((view, self._portraits.paste(view, boxes, random) if paste else boxes))
+        return torch.tensor(places, dtype=torch.float32), *_tensors(views)
+
+    def _place(self, false_hits: np.ndarray, random: np.random.Generator) -> tuple[Place, bool]:
+        """Where to look, and whether a portrait may be pasted there."""
+        draw = random.random()
+        if draw < 0.55:
+            return self._scenes.near_a_face(random), False
+        if draw < 0.68 and len(false_hits) > 500:
+            photo, x, y, scale = false_hits[random.integers(len(false_hits))].tolist()
+            dx, dy = random.normal(0, 8 / scale, 2)
+            return Place(int(photo), x + dx, y + dy, scale * random.lognormal(0, 0.1)), False
+        return self._scenes.anywhere(random), bool(self._portraits) and random.random() < 0.7
+
+
 class DetectorTask:
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
-        self.batch_size, self.device = settings.recipe.batch_size, inputs.device
+        self.device, self._workers = inputs.device, inputs.workers
         packs = [Pack(path) for path in inputs.data]
         scenes = [pack for pack in packs if pack.is_scenes]
-        self.scenes = Scenes(scenes, "train", inputs.scratch)
+        self.scenes = Scenes(scenes, "train", inputs.scratch, inputs.workers)
         if not self.scenes.faces:
             raise HeadPoseError("No training photo has a boxed face. Add a pack of scenes.")
-        self.held_out = Scenes(scenes, "val", inputs.scratch)
-        self.portraits = Portraits([pack for pack in packs if pack.has_poses], inputs.scratch)
-        self._false_hits: deque[Place] = deque(maxlen=20000)
+        self.held_out = Scenes(scenes, "val", inputs.scratch, inputs.workers)
+        posed = [pack for pack in packs if pack.has_poses]
+        portraits = Portraits(posed, inputs.scratch, inputs.workers)
+        self.batches = Batches(self.scenes, portraits, settings.recipe.batch_size)
+        self._stream: Iterator[tuple[Tensor, Tensor, Tensor]] | None = None
 
     def __len__(self) -> int:
         return len(self.scenes.faces)
 
-    def _place(self, random: np.random.Generator) -> tuple[Place, bool]:
-        """Where to look, and whether a portrait may be pasted there."""
-        draw = random.random()
-        if draw < 0.55:
-            return self.scenes.near_a_face(random), False
-        if draw < 0.68 and len(self._false_hits) > 500:
-            photo, x, y, scale = self._false_hits[random.integers(len(self._false_hits))]
-            dx, dy = random.normal(0, 8 / scale, 2)
-            return Place(photo, x + dx, y + dy, scale * random.lognormal(0, 0.1)), False
-        return self.scenes.anywhere(random), bool(self.portraits) and random.random() < 0.7
-
-    def _tensors(self, views: list[tuple[np.ndarray, np.ndarray]]) -> tuple[Tensor, Tensor]:
-        images = torch.from_numpy(np.stack([view for view, _ in views])[:, None])
-        targets = torch.from_numpy(np.stack([cell_targets(boxes) for _, boxes in views]))
-        return images.to(self.device).float(), targets.to(self.device)
+    def _start_stream(self, first_seed: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        options: dict[str, Any] = {}
+        if self._workers > 1:
+            options = {"num_workers": self._workers, "multiprocessing_context": "fork"}
+        return iter(DataLoader(self.batches, None, sampler=itertools.count(first_seed), **options))
 
     def losses(self, model: nn.Module, random: np.random.Generator) -> dict[str, Tensor]:
-        places, views = [], []
-        for _ in range(self.batch_size):
-            place, paste = self._place(random)
-            view, boxes = self.scenes.view(place, random)
-            if random.random() < UPSIDE_DOWN_SHARE:
-                view, boxes = np.ascontiguousarray(view[::-1]), boxes[:0]
-            places.append(place)
-            views.append((view, self.portraits.paste(view, boxes, random) if paste else boxes))
-        images, targets = self._tensors(views)
+        if self._stream is None:
+            self._stream = self._start_stream(int(random.integers(2**62)))
+        places, images, targets = next(self._stream)
+        images = degrade_scenes(images.to(self.device).float())
+        targets = targets.to(self.device)
         with mixed_precision(self.device):
-            outputs = model(degrade_scenes(images).contiguous(memory_format=torch.channels_last))
+            outputs = model(images.contiguous(memory_format=torch.channels_last))
         losses, false = _losses(outputs, targets)
-        hardest = false.topk(max(1, self.batch_size // 20)).indices.tolist()
-        self._false_hits.extend(places[index] for index in hardest)
+        self.batches.remember(places[false.topk(max(1, len(places) // 20)).indices.cpu()])
         return losses
 
     def validate(self, model: nn.Module) -> dict[str, float]:
@@ -117,6 +150,6 @@ class DetectorTask:
             return {}
         random = np.random.default_rng(0)
         places = [self.held_out.near_a_face(random) for _ in range(512)]
-        images, targets = self._tensors([self.held_out.view(place, random) for place in places])
-        losses, _ = _losses(model(images), targets)
+        images, targets = _tensors([self.held_out.view(place, random) for place in places])
+        losses, _ = _losses(model(images.to(self.device).float()), targets.to(self.device))
         return {f"val_{name}": float(loss) for name, loss in losses.items()}

@@ -38,6 +38,8 @@ MIXES = {
     "head": Mix(unposed=1 / 7, backgrounds=1 / 5, averted=0.0),
 }
 MISPLACED_SHARE = 1 / 40
+# An inverted face would be read as an upright one, so it is learned as none.
+INVERTED_SHARE = 1 / 50
 # The degrees around a scene's `facing` that may be true. Its teacher errs towards the back.
 FACING_SLACK = (-55.0, 25.0)
 # The teacher's error about each camera axis, in its own stated deviations, as measured against
@@ -81,7 +83,15 @@ class PoseTask:
         posed = [pack for pack in packs if pack.has_poses]
         shape = pose.channels, pose.input_size
         self.faces, self.held_out = (
-            Faces(posed, split, inputs.scratch, shape, framing, by_eyes=pose.tracking)
+            Faces(
+                posed,
+                split,
+                inputs.scratch,
+                shape,
+                framing,
+                by_eyes=pose.tracking,
+                workers=inputs.workers,
+            )
             for split in ("train", "val")
         )
         if not self.faces:
@@ -98,6 +108,7 @@ class PoseTask:
             detector=inputs.detector,
             judge=inputs.judge,
             whole_heads=settings.task == "head",
+            workers=inputs.workers,
         )
 
     def __len__(self) -> int:
@@ -111,8 +122,10 @@ class PoseTask:
         share = MISPLACED_SHARE if backgrounds else self._mix.backgrounds
         misplaced = round(count * share) if pose.tracking and full else 0
         averted = round(count * self._mix.averted) if pose.tracking and full else 0
-        # In order: faces with a pose, faces with none, backgrounds, averted heads, misplaced crops.
-        faces = count - unposed - backgrounds - averted - misplaced
+        inverted = round(count * INVERTED_SHARE) if pose.tracking and full else 0
+        # In order: faces with a pose, faces with none, backgrounds, inverted faces, averted heads
+        # and misplaced crops.
+        faces = count - unposed - backgrounds - inverted - averted - misplaced
         drawn = self._lottery.draw(random, count)
         patches, places = self.faces.take(drawn)
         facing = []
@@ -136,6 +149,8 @@ class PoseTask:
             crops[rows] = turn_away(crops[rows], turns[rows], eyes[rows], hair)
         if full:
             crops = degrade_crops(crops, turns, eyes)
+        rows = slice(faces + unposed + backgrounds, count - misplaced - averted)
+        crops[rows] = crops[rows].flip(-2)
         deviation = self.faces.label_deviation[drawn[:faces]].to(self.device)
         is_face = (torch.arange(count, device=self.device) < faces + unposed).float()
         return Batch(

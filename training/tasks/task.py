@@ -20,6 +20,8 @@ class Inputs:
     detector: Path | None = None
     # An ONNX pose model that moves those crops as a search would, and marks the doubtful ones.
     judge: Path | None = None
+    # Processes that read the packs, and that cut the detector's views.
+    workers: int = 1
 
 
 class Task(Protocol):
