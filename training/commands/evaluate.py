@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 
 from headpose_ros import HeadPoseError, HeadTracker
-from training.commands.options import SeveralValues, data_option, models_argument
-from training.evaluation import classes, clips, detection, pose
+from training.commands.options import EXISTING, SeveralValues, data_option, models_argument
+from training.evaluation import classes, clips, detection, eyes, pose
 from training.evaluation.hardships import HARDSHIPS
 from training.model_files import models_by_role
-from training.packs.labels import PEOPLE_GROUPS, SPLITS, Labels
+from training.packs.labels import PEOPLE_GROUPS, SPLITS, Labels, parse_labels
 from training.packs.pack import Pack
 from training.readers.folders import as_pack
 from training.runtime import atomic_path, check_output
@@ -37,6 +37,15 @@ Table = dict[str, dict[str, float]]
     help="1: a whole set that training never saw. 2: only a set's held-out videos.",
 )
 @click.option("--hard", is_flag=True, help="Also small, dim, blurred, covered and rolled versions.")
+@click.option(
+    "--eyes", "of_eyes", is_flag=True, help="Measure gaze and lids, in place of the rest."
+)
+@click.option(
+    "--labels",
+    "more_labels",
+    type=EXISTING,
+    help="A CSV file: only its pictures, with its columns.",
+)
 @click.option("--worst", type=Path, help="Write a PNG of the largest errors.")
 @click.option("--json", "json_path", type=Path, help="Write the figures as JSON.")
 def evaluate(
@@ -45,6 +54,8 @@ def evaluate(
     split: str | None,
     protocol: str | None,
     hard: bool,
+    of_eyes: bool,
+    more_labels: Path | None,
     worst: Path | None,
     json_path: Path | None,
 ) -> None:
@@ -69,9 +80,17 @@ def evaluate(
         usual = _held_out(pack.labels) if pack.path == path else "all"
         chosen = {"1": "all", "2": "test", None: split}[protocol] or usual
         labels = pack.labels if chosen == "all" else pack.labels.split(chosen)
+        if more_labels:
+            labels = labels.joined(parse_labels(more_labels.read_bytes(), str(more_labels)))
         if not len(labels):
             raise HeadPoseError(f"{path} has no '{chosen}' rows. Choose another --split.")
-        if classifier and pack.labels.has("coarse"):
+        if of_eyes:
+            if not eyes.has_labels(labels):
+                raise HeadPoseError(
+                    f"{path} says nothing of eyes. Give {' or '.join(eyes.COLUMNS)}."
+                )
+            table = eyes.breakdown(tracker, pack, labels)
+        elif classifier and pack.labels.has("coarse"):
             table = classes.figures(classifier, pack, None if chosen == "all" else chosen)
         elif pack.has_poses:
             sheet = worst and (

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -25,7 +26,7 @@ HEAD_BOX = ("head_x0", "head_y0", "head_x1", "head_y1")
 # Optional words about a person, by which scenes are scored.
 PEOPLE_GROUPS = ("race", "gender", "age")
 _GROUPS = (BOX, EYES, ANGLES, QUATERNION, GAZE, HEAD_BOX)
-_SWITCHES = ("ignore", "eyes_visible")
+_SWITCHES = ("ignore", "eyes_visible", "at_lens")
 NUMBERS = (
     *(name for group in _GROUPS for name in group),
     *_SWITCHES,
@@ -70,6 +71,14 @@ class Labels:
 
     def where(self, chosen: np.ndarray) -> Labels:
         return Labels({name: values[chosen] for name, values in self.columns.items()})
+
+    def joined(self, other: Labels) -> Labels:
+        """The rows of the files that `other` names, with its columns. Suffixes do not count."""
+        named = {Path(name).with_suffix(""): row for row, name in enumerate(other.words("file"))}
+        rows = np.array([named.get(Path(name).with_suffix(""), -1) for name in self.words("file")])
+        kept = self.where(rows >= 0)
+        added = other.where(rows[rows >= 0]).columns
+        return Labels(kept.columns | added | {"file": kept.words("file")})
 
     def split(self, name: str) -> Labels:
         """Rows with no split count as `train`."""
