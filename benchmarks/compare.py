@@ -21,8 +21,8 @@ from headpose_ros.sources.image_messages import frame_from_message
 from headpose_ros.sources.videos import Video
 from headpose_ros.support import portrait
 from headpose_ros.support.allocator import keep_large_buffers
-from training.readers.opnet import SIZE as OPNET_SIZE
-from training.readers.opnet import OpNet
+from training.teachers.opnet import SIZE as OPNET_SIZE
+from training.teachers.opnet import OpNet
 
 RATE, SIZE = 30, (640, 480)
 ROUNDS, LEAST_IN_A_TURN = 9, 25

@@ -5,7 +5,7 @@ import click
 from training.commands.evaluate import evaluate
 from training.commands.export import engine, export
 from training.commands.fit import fit
-from training.commands.prepare import label, mend, prepare, sides, teach
+from training.commands.prepare import label, mend, prepare, sides, teach, teach_eyes
 from training.commands.render import render
 from training.commands.train import train
 from training.runtime import ReportingGroup
@@ -13,7 +13,20 @@ from training.runtime import ReportingGroup
 
 @click.group(
     cls=ReportingGroup,
-    commands=[prepare, label, mend, sides, teach, render, train, evaluate, export, fit, engine],
+    commands=[
+        prepare,
+        label,
+        mend,
+        sides,
+        teach,
+        teach_eyes,
+        render,
+        train,
+        evaluate,
+        export,
+        fit,
+        engine,
+    ],
 )
 def main() -> None:
     """Makes the models and engines of headpose_ros."""

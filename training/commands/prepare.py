@@ -1,4 +1,4 @@
-"""The commands that write packs: `prepare`, `label`, `mend`, `sides` and `teach`."""
+"""The commands that write packs: `prepare`, `label`, `mend`, `sides` and the two that teach."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import click
 from headpose_ros import HeadPoseError, HeadTracker
 from training.commands.options import EXISTING
 from training.model_files import load_detector, models_by_role
+from training.packs.labels import parse_labels
 from training.packs.pack import Pack, Photo, write_pack
 from training.readers.biwi import read_biwi
 from training.readers.boxes import read_empty, read_voc
@@ -18,12 +19,14 @@ from training.readers.fairface import read_fairface
 from training.readers.folders import read_folders
 from training.readers.hard_hat import read_hard_hat
 from training.readers.mtfl import read_mtfl
-from training.readers.opnet import OpNet
 from training.readers.own import label_recordings
-from training.readers.taught import mended_scenes, posed_faces, scenes_with_sides
 from training.readers.three_hundred_w_lp import read_300w_lp, read_aflw2000
-from training.readers.wholebody import Wholebody
 from training.readers.wider import read_wider
+from training.teachers.eyes import EyeTeachers
+from training.teachers.opnet import OpNet
+from training.teachers.taught import mended_scenes, posed_faces, scenes_with_sides
+from training.teachers.taught_eyes import faces_with_eyes
+from training.teachers.wholebody import Wholebody
 
 READERS = {
     "300w-lp": read_300w_lp,
@@ -104,3 +107,17 @@ def sides(scenes: Path, teacher: Path, out: Path) -> None:
 def teach(scenes: Path, teacher: Path, out: Path) -> None:
     """Makes a pack of model-labelled poses from the boxed faces in a pack of scenes."""
     _write(out, posed_faces(_scenes(scenes), OpNet(teacher)))
+
+
+@click.command("teach-eyes")
+@click.argument("faces", type=EXISTING)
+@click.option("--teachers", required=True, type=EXISTING, help="The folder of their three models.")
+@click.option("--labels", "known", type=EXISTING, help="A CSV file of what is known of some faces.")
+@_out_option
+def teach_eyes(faces: Path, teachers: Path, known: Path | None, out: Path) -> None:
+    """Copies a pack of faces with poses, and model-labels their gaze and lids."""
+    pack = Pack(faces)
+    if not pack.has_poses:
+        raise HeadPoseError(f"{faces} has no poses. Make a pack that has, with `teach`.")
+    labels = parse_labels(known.read_bytes(), str(known)) if known else None
+    _write(out, faces_with_eyes(pack, EyeTeachers(teachers), labels))

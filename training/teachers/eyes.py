@@ -16,7 +16,6 @@ LANDMARKER = "face_landmarker.task"
 GAZE_MODEL, POSE_MODEL = "gaze-estimation-adas-0002.xml", "head-pose-estimation-adas-0001.xml"
 # Landmarks: the corners of the eye on the image's left, and of that on its right.
 _CORNERS = [[33, 133], [362, 263]]
-_CHEEKS = [50, 280]
 # OpenVINO's crops are this many pixels a side, and an eye's is this many eye widths.
 _SIZE, _EYE_WIDTHS = 60, 1.8
 
@@ -24,12 +23,8 @@ _SIZE, _EYE_WIDTHS = 60, 1.8
 class EyeReading(NamedTuple):
     # A unit vector against the line of sight, in the optical frame's axes.
     gaze: np.ndarray
-    # MediaPipe's blink scores, the lower first.
-    blinks: tuple[float, float]
-    # The brighter eye against the cheeks. Dark glasses bring it low.
-    eye_light: float
-    # The point between the eyes, in pixels.
-    eye_point: np.ndarray
+    # The lower of MediaPipe's two blink scores.
+    blink: float
     # MediaPipe's score for looking down, less that for looking up.
     downcast: float
 
@@ -93,18 +88,12 @@ class EyeTeachers:
         cos, sin = math.cos(roll), math.sin(roll)
         gaze = np.array([cos * x - sin * y, sin * x + cos * y, z])
         scores = {shape.category_name: shape.score for shape in found.face_blendshapes[0]}
-        lower, higher = sorted((scores["eyeBlinkLeft"], scores["eyeBlinkRight"]))
-        cheeks = [_square(bgr, point, widths.max() / 2, roll) for point in points[_CHEEKS]]
+        sides = "Left", "Right"
+        downcast = [scores[f"eyeLookDown{side}"] - scores[f"eyeLookUp{side}"] for side in sides]
         return EyeReading(
             gaze=gaze / np.linalg.norm(gaze),
-            blinks=(lower, higher),
-            eye_light=max(eye[15:50, 8:52].mean() for eye in eyes) / (np.mean(cheeks) + 1),
-            eye_point=centres.mean(axis=0),
-            downcast=sum(
-                scores[f"eyeLookDown{side}"] - scores[f"eyeLookUp{side}"]
-                for side in ("Left", "Right")
-            )
-            / 2,
+            blink=min(scores[f"eyeBlink{side}"] for side in sides),
+            downcast=sum(downcast) / 2,
         )
 
     def _level_gaze(self, face: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:

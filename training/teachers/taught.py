@@ -13,9 +13,9 @@ from training.evaluation.detection import overlaps
 from training.packs.labels import ANGLES, BOX, PEOPLE_GROUPS
 from training.packs.pack import Pack, Photo
 from training.readers.common import face_photo, scene_rows
-from training.readers.opnet import OpNet
-from training.readers.wholebody import Wholebody
 from training.runtime import BACK_DEGREES, Detector, as_frame
+from training.teachers.opnet import OpNet
+from training.teachers.wholebody import Wholebody
 
 SMALLEST_FACE = 36
 # In degrees: the teacher's own doubt, and how far its reading of the mirror image may differ.
