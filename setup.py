@@ -12,6 +12,7 @@ ROS = [
     *(f"ros-jazzy-{name}-msgs" for name in ("sensor", "geometry", "visualization", "diagnostic")),
     "ros-jazzy-std-srvs",
 ]
+CLUSTER = ["distributed"]
 TRAIN = ["matplotlib", "moderngl>=5.8", "onnx", "safetensors", "scipy"]
 # Builds the message packages that the wheels lack.
 MESSAGE_TOOLS = [
@@ -35,9 +36,7 @@ setup(
     packages=[*find_packages(include=[NAME, f"{NAME}.*"]), f"{NAME}.trained_models"],
     package_dir={f"{NAME}.trained_models": "trained_models"},
     package_data={
-        NAME: ["py.typed"],
-        f"{NAME}.offline": ["*.jinja"],
-        f"{NAME}.ros": ["*.jinja"],
+        "": ["py.typed", "*.jinja", "*.html", "*.css", "*.js", "*.mp4"],
         f"{NAME}.trained_models": ["*.onnx", "MODEL_CARD.md"],
     },
     data_files=[
@@ -52,11 +51,13 @@ setup(
     install_requires=[line for line in REQUIREMENTS.splitlines() if not line.startswith("#")],
     extras_require={
         "ros": ROS,
+        "cluster": CLUSTER,
         "train": [*TRAIN, "torch==2.13.0"],
         # In place of [train]: timm needs torchvision, which needs this torch.
         "timm": [*TRAIN, "timm", "torch==2.14.1", "torchvision==0.29.1"],
         "dev": [
             *MESSAGE_TOOLS,
+            *CLUSTER,
             "import-linter",
             "mypy==2.5.*",
             "pytest",

@@ -32,7 +32,9 @@ def test_a_wheel_carries_its_models_and_needs_neither_torch_nor_ros(tmp_path, mo
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         assert not [name for name in wheel.namelist() if name.startswith(("training", "test"))]
-        assert sum(name.endswith(".jinja") for name in wheel.namelist()) == 2
+        files = [path for path in (ROOT / "headpose_ros").rglob("*.*") if path.is_file()]
+        needed = {str(f.relative_to(ROOT)) for f in files if f.suffix not in (".pyc", ".yaml")}
+        assert needed <= set(wheel.namelist())
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     printed = subprocess.check_output([sys.executable, "-c", USE], cwd=tmp_path, text=True)
     assert printed.split() == [
@@ -83,7 +85,9 @@ def test_the_dependency_lists_agree():
     assert system == {key for _, key in LIBRARIES.values() if key} | {"python3-venv"}
     # lz4 comes with rosbags, and onnx with the installer's CUDA libraries.
     known = {module for module, _ in LIBRARIES.values()} | keys | {"tf2_ros", "lz4", "onnx"}
-    assert set(imported_by_the_package()) - sys.stdlib_module_names - known == {"headpose_ros"}
+    of_extras = {"dask", "distributed"}
+    imported = set(imported_by_the_package()) - sys.stdlib_module_names
+    assert imported - known - of_extras == {"headpose_ros"}
 
 
 def test_arm_gets_no_onnx_runtime_that_aborts():
