@@ -3,7 +3,7 @@
 import json
 
 from headpose_ros.settings.declarations import declarations
-from headpose_ros.settings.parameters import NodeSettings, TrackerSettings
+from headpose_ros.settings.parameters import AttentionSettings, NodeSettings, TrackerSettings
 
 INTRODUCTION = """<!-- Made by scripts/parameter_page.py from the declarations. -->
 # Parameters
@@ -27,17 +27,24 @@ The launch file also takes `namespace`, `rviz` and `use_sim_time`. For two camer
 twice, each with its own `namespace` and arguments. The second does not inherit the first one's,
 except for `use_sim_time` and those typed on the command line.
 """
+OF_ATTENTION = declarations(AttentionSettings)
 SECTIONS = {
-    "## The node": NodeSettings,
-    "## The tracker\n\nThese are also `HeadTracker`'s keyword arguments.": TrackerSettings,
+    "## The node": declarations(NodeSettings),
+    "## The tracker\n\nThese are also `HeadTracker`'s keyword arguments.": {
+        name: declared
+        for name, declared in declarations(TrackerSettings).items()
+        if name not in OF_ATTENTION
+    },
+    "## Attention over time\n\nThese are also keyword arguments of `AttentionMonitor`, and of "
+    "`HeadTracker`.": OF_ATTENTION,
 }
 
 
 def page() -> str:
     lines = [INTRODUCTION]
-    for heading, settings in SECTIONS.items():
+    for heading, section in SECTIONS.items():
         lines += [heading, "", "| name | default | allowed | live | meaning |", "|---" * 5 + "|"]
-        for name, declared in declarations(settings).items():
+        for name, declared in section.items():
             allowed = ", ".join(map(str, declared.choices or ()))
             if declared.limits:
                 allowed = "{:g} to {:g}".format(*declared.limits)

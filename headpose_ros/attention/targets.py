@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Mapping
 
 from headpose_ros.geometry import rotations
-from headpose_ros.geometry.rotations import ZERO, Transform, Vector
-from headpose_ros.geometry.shapes import AWAY, CAMERA, Sphere, Target
+from headpose_ros.geometry.rotations import IDENTITY, ZERO, Quaternion, Transform, Vector
+from headpose_ros.geometry.shapes import AWAY, CAMERA, Direction, Sphere, Target
 
 # A ray faces a target when it misses by less than this many deviations.
 DEVIATIONS = 2.0
@@ -23,6 +23,7 @@ def faced_target(
     direction: Vector,
     deviation: float,
     distance_deviation: float,
+    mount: Quaternion = IDENTITY,
 ) -> tuple[str, dict[str, float]]:
     """The target that a ray misses least (the nearest, of those that it hits), and all scores.
 
@@ -31,7 +32,9 @@ def faced_target(
     """
     best, least, scores = AWAY, (DEVIATIONS, 0.0), {}
     for target in (*targets, _THE_CAMERA):
-        if not target.frame:
+        if isinstance(target, Direction):
+            miss, distance = target.miss(origin, _upright(direction, mount))
+        elif not target.frame:
             miss, distance = target.miss(origin, direction)
         elif target.frame in frames:
             to_own = frames[target.frame].inverse()
@@ -50,3 +53,19 @@ def faced_target(
             best, least = target.name, (miss, distance)
     scores[AWAY] = 1 - max(scores.values())
     return best, scores
+
+
+def encloses_camera(
+    target: Target, frames: Mapping[str, Transform], eye: Vector, mount: Quaternion
+) -> bool:
+    """A zone does so for an eye from which the camera lies in that direction."""
+    if isinstance(target, Direction):
+        miss, _ = target.miss(eye, _upright(rotations.scale(eye, -1.0), mount))
+        return miss == 0
+    if not target.frame:
+        return target.encloses(ZERO)
+    return target.frame in frames and target.encloses(frames[target.frame].inverse().translation)
+
+
+def _upright(direction: Vector, mount: Quaternion) -> Vector:
+    return rotations.rotate(rotations.inverse(mount), direction)

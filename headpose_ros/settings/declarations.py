@@ -6,7 +6,7 @@ import difflib
 import math
 import numbers
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -22,10 +22,14 @@ class Declaration:
     limits: tuple[float, float] | None = None
     choices: tuple[Any, ...] | None = None
     live: bool = False
+    # A list of names. It is kept as text with commas, since ROS has no type for an empty list.
+    names: bool = False
 
     def checked(self, name: str, value: Any) -> Any:
         """`value` as the default's type. A whole number will do for a float, and 0 for "0"."""
         kind = type(self.default)
+        if self.names:
+            return _joined_names(name, value)
         if kind is tuple:
             return checked_numbers(name, value, len(self.default))
         if kind is float and value is False and self.limits and self.limits[0] == 0:
@@ -46,6 +50,13 @@ class Declaration:
             low, high = self.limits
             raise HeadPoseError(f"{name} is {value:g}. Give a value from {low:g} to {high:g}.")
         return value
+
+
+def _joined_names(name: str, value: Any) -> str:
+    words = value.strip("[] ").split(",") if isinstance(value, str) else value or ()
+    if not isinstance(words, Collection) or not all(isinstance(word, str) for word in words):
+        raise HeadPoseError(f"{name} is {value!r}. Give names, as in [road, mirror].")
+    return ",".join(filter(None, (word.strip("'\" ") for word in words)))
 
 
 def _is_whole(value: Any) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry import rotations
-from headpose_ros.geometry.shapes import AWAY, CAMERA, NONE, Rectangle, Sphere, Target
+from headpose_ros.geometry.shapes import AWAY, CAMERA, NONE, Direction, Rectangle, Sphere, Target
 from headpose_ros.settings.declarations import (
     Declaration,
     check_names,
@@ -21,11 +21,16 @@ from headpose_ros.support.yaml_file import read_yaml
 
 NODE_NAME = "headpose"
 TARGETS = "targets."
-_SHAPE_KEYS = {"sphere": ("position", "radius"), "rectangle": ("position", "size", "rpy")}
+_SHAPE_KEYS = {
+    "sphere": ("frame", "position", "radius"),
+    "rectangle": ("frame", "position", "size", "rpy"),
+    "direction": ("angles", "spread"),
+}
 # A valid value for each key that a shape must have.
 _STAND_INS: dict[str, dict[str, Any]] = {
     "sphere": {"position": (0, 0, 0), "radius": 1},
     "rectangle": {"position": (0, 0, 0), "size": (1, 1)},
+    "direction": {"angles": (0, 0), "spread": (1, 1)},
 }
 _SHAPE = Declaration("", "", choices=tuple(_SHAPE_KEYS))
 _LENGTH = Declaration(1.0, "", limits=(0.0, 1000.0))
@@ -52,7 +57,7 @@ def unfinished_targets(values: Mapping[str, Any]) -> dict[str, list[str]]:
     """The keys that each target still lacks. Those that it has are checked."""
     unfinished = {}
     for name, fields in _fields_by_target(values).items():
-        shape = "rectangle" if fields.keys() & {"size", "rpy"} else "sphere"
+        shape = max(_SHAPE_KEYS, key=lambda shape: len(fields.keys() & _SHAPE_KEYS[shape]))
         shape = _SHAPE.checked(f"{TARGETS}{name}.shape", fields.get("shape", shape))
         whole = {"shape": shape} | _STAND_INS[shape]
         _target(name, whole | fields)
@@ -79,12 +84,24 @@ def settings_from_values(
     )
 
 
-def _target(name: str, fields: dict[str, Any]) -> Target:
-    prefix = f"{TARGETS}{name}."
+def direction_values(zone: Direction) -> dict[str, Any]:
+    """Its keys, as they stand under `targets: NAME:` in a parameter file."""
+    return {"shape": "direction", "angles": list(zone.angles), "spread": list(zone.spread)}
+
+
+def check_target_name(name: str) -> None:
     if name in (CAMERA, AWAY, NONE):
         raise HeadPoseError(f"The target name '{name}' is built in. Choose another.")
+
+
+def _target(name: str, fields: dict[str, Any]) -> Target:
+    prefix = f"{TARGETS}{name}."
+    check_target_name(name)
     shape = _SHAPE.checked(prefix + "shape", fields.get("shape"))
-    check_names(fields, ("shape", "frame", *_SHAPE_KEYS[shape]), prefix)
+    check_names(fields, ("shape", *_SHAPE_KEYS[shape]), prefix)
+    if shape == "direction":
+        angles = checked_numbers(prefix + "angles", fields.get("angles"), 2)
+        return Direction(name, angles, checked_numbers(prefix + "spread", fields.get("spread"), 2))
     frame = _FRAME.checked(prefix + "frame", fields.get("frame"))
     position = checked_numbers(prefix + "position", fields.get("position"), 3)
     if shape == "sphere":

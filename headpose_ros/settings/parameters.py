@@ -14,9 +14,54 @@ from headpose_ros.geometry.rotations import Quaternion
 from headpose_ros.geometry.shapes import Target
 from headpose_ros.settings.declarations import declarations, declare, validate
 
+WHOLE_IMAGE = (0.0, 0.0, 1.0, 1.0)
+
 
 @dataclass(frozen=True)
-class TrackerSettings:
+class AttentionSettings:
+    attend_to: str = declare(
+        "",
+        "The targets that count as paying attention, as in `[road, mirror]`. "
+        "Empty for `camera`, and any target that encloses the camera.",
+        names=True,
+        live=True,
+    )
+    engage_seconds: float = declare(
+        1.0,
+        "How long a look at an `attend_to` target makes someone `engaged`.",
+        limits=(0.0, 3600.0),
+        live=True,
+    )
+    distraction_seconds: float = declare(
+        3.0,
+        "How long a look away from those targets makes someone `distracted`.",
+        limits=(0.0, 3600.0),
+        live=True,
+    )
+    closed_seconds: float = declare(
+        1.0, "How long the eyes must be shut for `eyes_closed`.", limits=(0.0, 3600.0), live=True
+    )
+    primary: str = declare(
+        "nearest",
+        "Whose pose and state are published. `engaged` prefers those who are to nearer people.",
+        choices=("nearest", "engaged"),
+        live=True,
+    )
+    targets: tuple[Target, ...] = ()
+
+    def __post_init__(self) -> None:
+        validate(self)
+
+    @cached_property
+    def attended(self) -> frozenset[str]:
+        """The names in `attend_to`."""
+        return frozenset(self.attend_to.split(",")) - {""}
+
+
+@dataclass(frozen=True)
+class TrackerSettings(AttentionSettings):
+    """The tracker has attention's settings too, since engagement can choose the primary head."""
+
     backend: str = declare(
         "auto",
         "Where the networks run. `auto` takes TensorRT when it works; `tensorrt` never falls back.",
@@ -59,6 +104,17 @@ class TrackerSettings:
     max_faces: int = declare(
         100, "The most heads to report; the nearest faces are kept.", limits=(1, 1000), live=True
     )
+    region: tuple[float, float, float, float] = declare(
+        WHOLE_IMAGE,
+        "x0, y0, x1, y1 as shares of the image. Heads whose middle is outside it are ignored.",
+        live=True,
+    )
+    max_distance: float = declare(
+        0.0,
+        "Heads that are more metres away than this are ignored. 0 for no limit.",
+        limits=(0.0, 1000.0),
+        live=True,
+    )
     faces_only: bool = declare(
         False, "Whether to leave out heads that are turned away. They keep their ids.", live=True
     )
@@ -72,6 +128,12 @@ class TrackerSettings:
         1.0,
         "How long a hidden head keeps its id. It is not reported meanwhile.",
         limits=(0.0, 10.0),
+        live=True,
+    )
+    remember_seconds: float = declare(
+        10.0,
+        "How long a head keeps its id while the camera looks away. It needs `fixed_frame`.",
+        limits=(0.0, 3600.0),
         live=True,
     )
     smoothing: float = declare(
@@ -109,10 +171,15 @@ class TrackerSettings:
         "A tf frame that stands still, such as `odom`. Tracks then allow for the camera's motion.",
         live=True,
     )
-    targets: tuple[Target, ...] = ()
 
     def __post_init__(self) -> None:
         validate(self)
+        x0, y0, x1, y1 = self.region
+        if not (0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1):
+            raise HeadPoseError(
+                f"region is {list(self.region)}. Give x0, y0, x1, y1 as shares of the image, "
+                "from 0 to 1: [0.5, 0.0, 1.0, 1.0] is its right half."
+            )
 
     @cached_property
     def mount(self) -> Quaternion:

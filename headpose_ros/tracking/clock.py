@@ -30,7 +30,7 @@ class FrameClock:
         self._stamp: float | None = None
         self._received: float | None = None
         # Seconds that were added since the stamp last changed.
-        self._guessed = 0.0
+        self.guessed = 0.0
         self._late: list[float] = []
 
     def advance(self, stamp: float, received: float | None = None) -> Step:
@@ -44,11 +44,11 @@ class FrameClock:
             if len(self._late) < LATE_FRAMES_OF_A_CLOCK_STEP:
                 return Step.LATE
         if elapsed > _SAME_SECONDS:
-            self.period = max(elapsed - self._guessed, min(elapsed, NOMINAL_PERIOD))
-            self._guessed = 0.0
+            self.period = max(elapsed - self.guessed, min(elapsed, NOMINAL_PERIOD))
+            self.guessed = 0.0
         else:
             self.period = self._time_between_arrivals(received)
-            self._guessed = self._guessed + self.period if self._stamp == stamp else 0.0
+            self.guessed = self.guessed + self.period if self._stamp == stamp else 0.0
         self.now += self.period
         self._stamp, self._received, self._late = stamp, received, []
         return Step.RESTART if elapsed < -RESTART_SECONDS else Step.NEXT

@@ -68,6 +68,7 @@ def judge(
         distance_deviation=distance_deviation(
             sighting, math.hypot(*position), bool(placement.eye_span)
         ),
+        mount=settings.mount,
     )
     scores = _class_scores(sighting, orientation, None)
     back_score = scores["back"]

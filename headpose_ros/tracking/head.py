@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 
 from headpose_ros.geometry import rotations
+from headpose_ros.geometry.shapes import angles_of
+
+SHUT_BELOW = 0.5
 
 
 def user_angles(orientation: rotations.Quaternion, rotation: int = 0) -> tuple[float, float, float]:
@@ -52,6 +55,8 @@ class Head:
     eyes_open: float | None = None
     # The target in this very frame, before `target_hold` steadies it. Empty stands for `target`.
     target_now: str = ""
+    # Whether that is a target which encloses the camera, such as the robot that carries it.
+    target_has_camera: bool = False
 
     @property
     def angles(self) -> tuple[float, float, float]:
@@ -63,10 +68,13 @@ class Head:
         """The gaze's yaw and pitch in degrees, with the signs of `angles`."""
         if self.gaze is None:
             return None
-        x, y, z = rotations.rotate(
-            rotations.about_z(math.radians(self.rotation)), self.gaze.tolist()
-        )
-        return math.degrees(math.atan2(x, -z)), math.degrees(math.atan2(y, math.hypot(x, z)))
+        upright = rotations.about_z(math.radians(self.rotation))
+        return angles_of(rotations.rotate(upright, self.gaze.tolist()))
+
+    @property
+    def eyes_shut(self) -> bool:
+        """False too while the eyes cannot be seen."""
+        return self.eyes_open is not None and self.eyes_open < SHUT_BELOW
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as plain lists and numbers, ready for JSON."""
