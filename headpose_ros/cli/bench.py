@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import time
 from collections import defaultdict
 from contextlib import closing
@@ -11,27 +13,37 @@ import cv2
 import numpy as np
 
 from headpose_ros import HeadPoseError, HeadTracker
-from headpose_ros.support import portrait
+from headpose_ros.sources.videos import Video
+from headpose_ros.support.demo_clip import DEMO_CLIP, NODDING_BOX, NODDING_FRAMES
 from headpose_ros.support.reporting import show_log
 
 FACE_COUNTS = (1, 4, 16)
-RATE, CYCLE, WARM_UP = 30, 60, 10
+RATE, WARM_UP, SIZE = 30, 10, (1280, 960)
 STAGES = ("detection", "crops", "pose network", "tracking", "whole frame")
+
+
+def _crowd(faces: int) -> list[np.ndarray]:
+    """A loop of the built-in clip's nodding person, in a square grid of copies."""
+    (x0, y0, x1, y1), side = NODDING_BOX, math.isqrt(faces)
+    cell = SIZE[0] // side, SIZE[1] // side
+    shots = itertools.islice(Video(DEMO_CLIP).shots(), *NODDING_FRAMES)
+    cells = (cv2.resize(shot.frame.bgr[y0:y1, x0:x1], cell) for shot in shots)
+    return [np.tile(one, (side, side, 1)) for one in cells]
 
 
 def _time_stages(
     tracker: HeadTracker, faces: int, frames: int
 ) -> tuple[dict[str, list[float]], int]:
     """Seconds for each stage in each frame that ran it, and how many heads were tracked."""
-    images = [portrait.scene(1280, 960, faces, index / CYCLE) for index in range(CYCLE)]
+    images = _crowd(faces)
     tracker.reset()
     for index in range(-WARM_UP, 0):
-        tracker.update(images[index % CYCLE], index / RATE)
+        tracker.update(images[index % len(images)], index / RATE)
     samples, stages = defaultdict(list), tracker.stopwatch.seconds
     for index in range(frames):
         stages.clear()
         began = time.perf_counter()
-        heads = tracker.update(images[index % CYCLE], index / RATE)
+        heads = tracker.update(images[index % len(images)], index / RATE)
         whole = time.perf_counter() - began
         for stage, seconds in stages.items():
             samples[stage].append(seconds)

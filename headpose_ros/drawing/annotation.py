@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from headpose_ros.drawing.pen import Ink, Pen
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.tracking.head import Head
@@ -21,10 +22,11 @@ _PALETTE = (
     (204, 121, 167),
     (213, 94, 0),
 )
-_NOSE_LENGTH = 0.13
+GAZE_COLOUR = (0, 255, 255)
+_NOSE_LENGTH, _GAZE_LENGTH = 0.13, 0.18
 # Points of the face frame in metres, with the colours (BGR) that RViz gives their axes.
 _SIDE_AXES = (((0.0, 0.05, 0.0), (0, 200, 0)), ((0.0, 0.0, 0.05), (255, 90, 0)))
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_EYES = ((0.0, 0.032, 0.0), (0.0, -0.032, 0.0))
 
 
 def colour_of(track: int) -> tuple[int, int, int]:
@@ -38,42 +40,68 @@ def axis_pixels(head: Head, camera: Camera, axis: rotations.Vector) -> tuple[int
     return round(min(max(u, -3e4), 3e4)), round(min(max(v, -3e4), 3e4))
 
 
-def annotated(bgr: np.ndarray, heads: Iterable[Head], camera: Camera) -> np.ndarray:
-    """A copy with each head's box, label and axes. The red arrow is where the nose points."""
+def annotated(
+    bgr: np.ndarray, heads: Sequence[Head], camera: Camera, names: Sequence[str] = ()
+) -> np.ndarray:
+    """A copy with each head's box, labels, axes and gaze."""
     image = np.array(bgr, order="C")
-    for head in heads:
-        x0, y0, x1, y1 = map(round, head.box)
-        colour, weight = colour_of(head.id)[::-1], max(1, round((y1 - y0) / 80))
-        cv2.rectangle(image, (x0, y0), (x1, y1), colour, weight)
-        origin = axis_pixels(head, camera, rotations.ZERO)
-        for axis, axis_colour in _SIDE_AXES:
-            tip = axis_pixels(head, camera, axis)
-            cv2.line(image, origin, tip, axis_colour, weight, cv2.LINE_AA)
-        # Close to the lens, perspective would make a long arrow swing wildly.
-        length = min(_NOSE_LENGTH, 0.3 * math.hypot(*head.position))
-        tip = axis_pixels(head, camera, (length, 0.0, 0.0))
-        cv2.arrowedLine(image, origin, tip, (0, 0, 255), weight + 1, cv2.LINE_AA, 0, 0.2)
-        yaw, pitch, roll = head.angles
-        size = max(
-            0.35, max(image.shape) / 1400 if y1 - y0 > max(image.shape) / 8 else (y1 - y0) / 200
-        )
-        _label(
-            image, f"{head.id} {head.attention} > {head.target}", x0, y0, size, colour, above=True
-        )
-        _label(image, f"{yaw:+.0f} {pitch:+.0f} {roll:+.0f}", x0, y1, size, colour, above=False)
+    draw(image, heads, camera, names=names)
     return image
 
 
-def _label(
-    image: np.ndarray, text: str, x: int, y: int, size: float, colour: tuple, above: bool
+def draw(
+    image: np.ndarray,
+    heads: Sequence[Head],
+    camera: Camera,
+    *,
+    names: Sequence[str] = (),
+    ink: Ink = lambda bgr: bgr,
+    scale: float = 1.0,
 ) -> None:
-    weight = max(1, round(size * 1.5))
-    (width, height), descent = cv2.getTextSize(text, _FONT, size, weight)
-    tall = height + descent + 2
-    x = max(0, min(x, image.shape[1] - width - 4))
-    top = max(0, min(y - tall if above else y, image.shape[0] - tall))
-    cv2.rectangle(image, (x, top), (x + width + 4, top + tall), colour, cv2.FILLED)
-    cv2.putText(image, text, (x + 2, top + height + 1), _FONT, size, (0, 0, 0), weight, cv2.LINE_AA)
+    """In place. `names` are the heads' face ids, where those are not made of `Head.id`.
+
+    `image` may be one plane of a frame, `scale` times its size. `ink` then gives each colour's
+    value in that plane.
+    """
+    pen = Pen(image, ink, scale)
+    for head, name in zip(heads, names or [f"h{head.id}" for head in heads]):
+        x0, y0, x1, y1 = head.box
+        colour, weight = colour_of(head.id)[::-1], max(1, round((y1 - y0) / 80))
+        pen.box((x0, y0), (x1, y1), colour, weight)
+        _draw_axes(pen, head, camera, weight)
+        _draw_gaze(pen, head, camera, weight)
+        side = max(image.shape[:2]) / scale
+        size = max(0.35, side / 1400 if y1 - y0 > side / 8 else (y1 - y0) / 200)
+        pen.label(f"{name} {head.attention} > {head.target}", (x0, y0), size, colour, above=True)
+        yaw, pitch, roll = head.angles
+        lids = " eyes shut" if head.eyes_shut else ""
+        pen.label(f"{yaw:+.0f} {pitch:+.0f} {roll:+.0f}{lids}", (x0, y1), size, colour, above=False)
+
+
+def _reach(head: Head, metres: float) -> float:
+    """Close to the lens, perspective would make a long line swing wildly."""
+    return min(metres, 0.3 * math.hypot(*head.position))
+
+
+def _draw_axes(pen: Pen, head: Head, camera: Camera, weight: int) -> None:
+    """The red arrow is where the nose points."""
+    origin = axis_pixels(head, camera, rotations.ZERO)
+    for axis, colour in _SIDE_AXES:
+        pen.line(origin, axis_pixels(head, camera, axis), colour, weight)
+    tip = axis_pixels(head, camera, (_reach(head, _NOSE_LENGTH), 0.0, 0.0))
+    pen.arrow(origin, tip, (0, 0, 255), weight + 1)
+
+
+def _draw_gaze(pen: Pen, head: Head, camera: Camera, weight: int) -> None:
+    """A ray from each eye, with a ring at its end. A look into the lens rings the eyes."""
+    if head.gaze is None:
+        return
+    own_gaze = rotations.rotate(rotations.inverse(head.orientation.tolist()), head.gaze.tolist())
+    colour = GAZE_COLOUR[::-1]
+    for eye in _EYES:
+        tip = axis_pixels(head, camera, rotations.add(eye, own_gaze, _reach(head, _GAZE_LENGTH)))
+        pen.line(axis_pixels(head, camera, eye), tip, colour, weight)
+        pen.ring(tip, 4 * weight + 1, colour, weight)
 
 
 def fitted(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -86,3 +114,11 @@ def fitted(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         image, (width, height), interpolation=cv2.INTER_AREA
     )
     return canvas
+
+
+def at_most(image: np.ndarray, side: int) -> np.ndarray:
+    """Scaled down, if need be, so that neither side is longer."""
+    scale = side / max(image.shape)
+    if scale >= 1:
+        return image
+    return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

@@ -1,20 +1,22 @@
-"""What RViz shows: a head, an arrow and a label for each person, and the targets by name."""
+"""What RViz shows: a head, its gaze and a label for each person, and the targets by name."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from headpose_ros.drawing.annotation import colour_of
+from headpose_ros.drawing.annotation import GAZE_COLOUR, colour_of
 from headpose_ros.geometry import rotations
-from headpose_ros.geometry.rotations import IDENTITY, Vector
-from headpose_ros.geometry.shapes import Sphere, Target
+from headpose_ros.geometry.rotations import IDENTITY, Quaternion, Vector
+from headpose_ros.geometry.shapes import Direction, Rectangle, Sphere, direction_of
+from headpose_ros.messages.gaze import gaze_orientation
 from headpose_ros.messages.result import New, Result, set_xyz, set_xyzw
 from headpose_ros.tracking.head import Head
 
-ARROW, CUBE, SPHERE, TEXT, MESH = 0, 1, 2, 9, 10
+ARROW, CUBE, SPHERE, LINE_STRIP, TEXT, MESH = 0, 1, 2, 4, 9, 10
 DELETE = 2
 # Markers also go by themselves, should the node stop.
 LIFETIME_SECONDS = 2
@@ -22,6 +24,8 @@ MESHES = "package://headpose_ros/meshes"
 # The layout's view is from this many metres behind the camera. Text grows with its distance from
 # there, by this much, so that all labels look equally large.
 VIEW_BEHIND, TEXT_HEIGHT_A_METRE = 1.5, 0.026
+# A zone has no place, so its outline is drawn this many metres from the primary head.
+ZONE_DISTANCE = 0.45
 _FACED, _IDLE = (0, 200, 145), (170, 170, 170)
 _WHITE, _DARK, _RED = (255, 255, 255), (62, 44, 34), (255, 40, 40)
 
@@ -38,6 +42,7 @@ class _Shape:
     opacity: float = 1.0
     text: str = ""
     mesh: str = ""
+    points: Sequence[Vector] = ()
     # Empty for the camera's.
     frame: str = ""
 
@@ -57,7 +62,14 @@ def _head_shapes(head: Head, face_id: str, up: Vector) -> Iterator[_Shape]:
     skin, features = f"{MESHES}/head.obj", f"{MESHES}/features.obj"
     yield _Shape(namespace="head", kind=MESH, mesh=skin, colour=colour_of(head.id), **placed)
     yield _Shape(namespace="features", kind=MESH, mesh=features, colour=_DARK, **placed)
-    yield _Shape(namespace="gaze", kind=ARROW, size=(0.3, 0.007, 0.007), colour=_RED, **placed)
+    yield _Shape(namespace="nose", kind=ARROW, size=(0.2, 0.007, 0.007), colour=_RED, **placed)
+    if head.gaze is not None:
+        looking: dict[str, Any] = placed | {
+            "orientation": gaze_orientation(head),
+            "colour": GAZE_COLOUR,
+        }
+        yield _Shape(namespace="gaze", kind=ARROW, size=(0.4, 0.005, 0.005), **looking)
+    lids = "\neyes_shut" if head.eyes_shut else ""
     size = _text_size(position[2])
     yield _Shape(
         namespace="label",
@@ -67,36 +79,66 @@ def _head_shapes(head: Head, face_id: str, up: Vector) -> Iterator[_Shape]:
         size=size,
         colour=_WHITE,
         # RViz draws a space as a very wide gap.
-        text=f"{face_id}:{head.attention}\n>{head.target}",
+        text=f"{face_id}:{head.attention}\n>{head.target}{lids}",
     )
 
 
-def _target_shapes(target: Target, number: int, is_faced: bool) -> Iterator[_Shape]:
-    colour = _FACED if is_faced else _IDLE
-    placed: dict[str, Any] = {"id": number, "position": target.position, "frame": target.frame}
+def _name_shape(name: str, depth: float, **placed: Any) -> _Shape:
+    size = rotations.scale(_text_size(min(depth, 3.0)), 0.75)
+    return _Shape(namespace="target_name", kind=TEXT, text=name, size=size, **placed)
+
+
+def _solid_shapes(target: Sphere | Rectangle, **style: Any) -> Iterator[_Shape]:
+    placed: dict[str, Any] = {"position": target.position, "frame": target.frame, **style}
     if isinstance(target, Sphere):
         diameter = max(2 * target.radius, 0.01)
         body: dict[str, Any] = {"kind": SPHERE, "size": (diameter, diameter, diameter)}
     else:
         body = {"kind": CUBE, "size": (*target.size, 0.005), "orientation": target.orientation}
     # Faint, since targets often stand between the viewer and the people.
-    yield _Shape(namespace="target", colour=colour, opacity=0.25, **body, **placed)
+    yield _Shape(namespace="target", opacity=0.25, **body, **placed)
     depth = math.hypot(*target.position) if target.frame else target.position[2]
-    size = rotations.scale(_text_size(min(depth, 3.0)), 0.75)
+    yield _name_shape(target.name, depth, **placed)
+
+
+@lru_cache(maxsize=64)
+def _outline(zone: Direction) -> list[Vector]:
+    """Around an eye at the origin of an upright optical frame. Only top and bottom curve."""
+    (yaw, pitch), (wide, high) = zone.angles, zone.spread
+    yaws = [yaw + wide * step / 3 for step in range(-3, 4)]
+    top = [direction_of(along, pitch - high) for along in yaws]
+    bottom = [direction_of(along, pitch + high) for along in reversed(yaws)]
+    return [rotations.scale(point, ZONE_DISTANCE) for point in (*top, *bottom, top[0])]
+
+
+def _zone_shapes(zone: Direction, eye: Vector, mount: Quaternion, **style: Any) -> Iterator[_Shape]:
     yield _Shape(
-        namespace="target_name", kind=TEXT, text=target.name, size=size, colour=colour, **placed
+        namespace="zone",
+        kind=LINE_STRIP,
+        position=eye,
+        orientation=mount,
+        points=_outline(zone),
+        size=(0.004, 1.0, 1.0),
+        **style,
     )
+    centre = rotations.add(eye, rotations.rotate(mount, direction_of(*zone.angles)), ZONE_DISTANCE)
+    yield _name_shape(zone.name, centre[2], position=centre, **style)
 
 
 def _shapes(result: Result) -> Iterator[_Shape]:
-    up = rotations.rotate(result.settings.mount, (0.0, -1.0, 0.0))
+    mount = result.settings.mount
+    up = rotations.rotate(mount, (0.0, -1.0, 0.0))
     for head, face_id in zip(result.heads, result.face_ids):
         yield from _head_shapes(head, face_id, up)
     faced = {head.target for head in result.heads}
     for number, target in enumerate(result.settings.targets):
+        style: dict[str, Any] = {"id": number, "colour": _FACED if target.name in faced else _IDLE}
+        if isinstance(target, Direction):
+            if result.heads:
+                yield from _zone_shapes(target, result.heads[0].position.tolist(), mount, **style)
         # RViz would turn red over a frame that it cannot find. Diagnostics name that frame.
-        if not target.frame or target.frame in result.known_frames:
-            yield from _target_shapes(target, number, target.name in faced)
+        elif not target.frame or target.frame in result.known_frames:
+            yield from _solid_shapes(target, **style)
 
 
 class Markers:
@@ -126,6 +168,9 @@ class Markers:
             set_xyz(marker.scale, shape.size)
             marker.color.r, marker.color.g, marker.color.b = (level / 255 for level in shape.colour)
             marker.color.a = shape.opacity
+            for point in shape.points:
+                marker.points.append(new("geometry_msgs/Point"))
+                set_xyz(marker.points[-1], point)
         for gone in sorted(self._shown - shown):
             add(*gone).action = DELETE
         self._shown = shown

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from headpose_ros.geometry.shapes import Target, is_person_name, person_name
+
 # tf never forgets a frame, so numbers are used again after this many heads.
 NUMBERS = 256
 
@@ -30,4 +32,16 @@ class Names:
                     self._numbers[track] = len(self._numbers) + 1
                 else:
                     self._numbers[track] = self._numbers.pop(next(iter(self._numbers)))
-        return [f"{self._prefix}h{self._numbers[track]}" for track in tracks]
+        return [self.face(track) for track in tracks]
+
+    def face(self, track: int) -> str:
+        """Of someone who is in view, or lately was."""
+        if track not in self._numbers:
+            self.faces([track])
+        return self._prefix + person_name(self._numbers[track])
+
+    def target(self, name: str, configured: Iterable[Target]) -> str:
+        """A target that is another person goes by their face id."""
+        if not is_person_name(name) or any(target.name == name for target in configured):
+            return name
+        return self.face(int(name[1:]))

@@ -5,10 +5,14 @@ They fill in blank messages by attribute, so the same code serves rclpy and bag 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from headpose_ros.events.event import Event
 from headpose_ros.geometry.rotations import Transform
+from headpose_ros.messages.names import Names
 from headpose_ros.settings.parameters import TrackerSettings
 from headpose_ros.tracking.head import Head
 
@@ -26,6 +30,42 @@ class Result(NamedTuple):
     settings: TrackerSettings
     # The tf frames whose poses are known.
     known_frames: Collection[str] = ()
+    # The monitor's news, each as a JSON object.
+    events: Sequence[str] = ()
+    state: str = ""
+
+
+def result_of(
+    names: Names,
+    header: Any,
+    heads: Sequence[Head],
+    settings: TrackerSettings,
+    *,
+    events: Iterable[Event] = (),
+    state: str = "",
+    known_frames: Collection[str] = (),
+) -> Result:
+    """Wherever the tracker and the monitor name a person, this has their face id."""
+    face_ids = names.faces(head.id for head in heads)
+
+    def renamed(head: Head) -> Head:
+        target = names.target(head.target, settings.targets)
+        return head if target == head.target else replace(head, target=target)
+
+    def text(event: Event) -> str:
+        target = names.target(event.target, settings.targets)
+        return json.dumps(event.as_dict() | {"id": names.face(event.id), "target": target})
+
+    return Result(
+        header=header,
+        heads=[renamed(head) for head in heads],
+        face_ids=face_ids,
+        view_frame=names.view_frame,
+        settings=settings,
+        known_frames=known_frames,
+        events=[text(event) for event in events],
+        state=state,
+    )
 
 
 def set_xyz(message: Any, values: Sequence[float]) -> None:

@@ -12,10 +12,10 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.imaging.frame import Frame
 from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.inputs import Inputs
-from headpose_ros.ros.pictures import PICTURE_TOPICS
+from headpose_ros.ros.outputs.pictures import PICTURE_TOPICS
 from headpose_ros.ros.subscription import image_subscription
 from headpose_ros.settings.parameters import NodeSettings
-from headpose_ros.sources.capture import Capture, DeviceMode
+from headpose_ros.sources.capture import capture_for
 from headpose_ros.sources.image_messages import COMPRESSED_IMAGE, IMAGE
 from headpose_ros.sources.pairing import Arrival
 
@@ -94,15 +94,7 @@ class SourceFeed:
         self, node: Node, settings: NodeSettings, inputs: Inputs, diagnostics: Diagnostics
     ) -> None:
         self._node, self._inputs, self._diagnostics = node, inputs, diagnostics
-        camera, usual = inputs.pairing.lens.camera, DeviceMode()
-        size = (camera.width, camera.height) if camera and camera.width else None
-        width, height = size or (usual.width, usual.height)
-        mode = DeviceMode(
-            width=settings.source_width or width,
-            height=settings.source_height or height,
-            rate=settings.source_rate,
-        )
-        self._capture = Capture(settings.source, mode, calibrated_size=size)
+        self._capture = capture_for(settings, inputs.pairing.lens.camera)
         self.may_freeze = self._capture.is_live
         self.name, self.ended = self._capture.name, False
         self._lock = threading.Lock()

@@ -17,8 +17,8 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.feeds import Feed, SourceFeed, TopicFeed
 from headpose_ros.ros.lookup import TfListener
+from headpose_ros.ros.outputs.pictures import sender_beside
 from headpose_ros.ros.parameters import Parameters
-from headpose_ros.ros.pictures import sender_beside
 from headpose_ros.ros.pipeline import NO_FRAMES, Pipeline
 from headpose_ros.ros.transport import Transport
 from headpose_ros.settings.parameter_file import NODE_NAME
@@ -166,7 +166,7 @@ class HeadPoseNode(LifecycleNode):
 
     def _reconfigure(self, changes: dict[str, Any]) -> None:
         if self.pipeline:
-            self.pipeline.tracker.configure(**changes)
+            self.pipeline.configure(changes)
             self._follow_parameters()
 
     def _follow_parameters(self) -> None:
@@ -209,6 +209,8 @@ class HeadPoseNode(LifecycleNode):
 
     def _report(self, outage: str) -> None:
         facts = self.pipeline.facts() if self.pipeline else {}
+        if self.pipeline and self._feed:
+            self.pipeline.repeat_state()
         if self.pipeline and isinstance(self._feed, TopicFeed):
             lost, period = self.pipeline.cadence.loss()
             facts |= {"frames lost (%)": f"{100 * lost:.0f}", "DDS": self._transport.description}

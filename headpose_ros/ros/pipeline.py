@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import time
+from typing import Any
 
 import cv2
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.events.event import Event
+from headpose_ros.events.monitor import AttentionMonitor
 from headpose_ros.messages.names import Names
-from headpose_ros.messages.result import Result
+from headpose_ros.messages.result import Result, result_of
 from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.inputs import Inputs, lens_for
 from headpose_ros.ros.lookup import TfListener
-from headpose_ros.ros.outputs import Outputs
+from headpose_ros.ros.outputs.pictures import Pictures
+from headpose_ros.ros.outputs.publishers import Outputs
 from headpose_ros.ros.parameters import Parameters
-from headpose_ros.ros.pictures import Pictures
 from headpose_ros.settings.parameters import values_of
 from headpose_ros.sources.cadence import Cadence
 from headpose_ros.sources.pairing import FROZEN
@@ -45,6 +48,7 @@ class Pipeline:
         settings = parameters.node
         self.lens = lens_for(node, settings)
         self.tracker = HeadTracker(**values_of(parameters.tracker))
+        self._monitor = AttentionMonitor(**values_of(parameters.tracker))
         self.inputs = Inputs(
             node,
             settings,
@@ -63,6 +67,10 @@ class Pipeline:
     @property
     def primary(self) -> Head | None:
         return self._heads[0] if self._heads else None
+
+    def configure(self, changes: dict[str, Any]) -> None:
+        self.tracker.configure(**changes)
+        self._monitor.configure(**changes)
 
     def follow_parameters(self, may_freeze: bool) -> None:
         pairing, tf_frames = self.inputs.pairing, self.tracker.settings.tf_frames
@@ -84,7 +92,8 @@ class Pipeline:
             heads = shot.tracked_by(tracker)
             self.cadence.note(shot.stamp, shot.received)
             self._last, self.outage = shot, ""
-            result = self._publish(shot, heads, shot.nanoseconds)
+            events = self._monitor.update(shot.stamp, heads, received=shot.received)
+            result = self._publish(shot, heads, events, shot.nanoseconds)
             age = self._clock.now().nanoseconds / 1e9 - shot.stamp
             camera = tracker.camera_for(shot.frame, shot.camera)
             self._outputs.publish_pictures(result, shot.frame, camera)
@@ -96,15 +105,18 @@ class Pipeline:
             self._diagnostics.doubt(doubt, log=doubt != tracker.lens.doubt)
         self._diagnostics.answered(time.monotonic() - began, age)
 
-    def _publish(self, shot: Shot, heads: list[Head], nanoseconds: int) -> Result:
+    def _publish(
+        self, shot: Shot, heads: list[Head], events: list[Event], nanoseconds: int
+    ) -> Result:
         header = Header(frame_id=shot.frame_id)
         header.stamp.sec, header.stamp.nanosec = divmod(nanoseconds, 10**9)
-        result = Result(
-            header=header,
-            heads=heads,
-            face_ids=self._names.faces(head.id for head in heads),
-            view_frame=self._names.view_frame,
-            settings=self.tracker.settings,
+        result = result_of(
+            self._names,
+            header,
+            heads,
+            self.tracker.settings,
+            events=events,
+            state=self._monitor.state,
             known_frames=shot.transforms.keys(),
         )
         self._heads = heads
@@ -112,14 +124,19 @@ class Pipeline:
         return result
 
     def _fall_silent(self, outage: str) -> None:
-        """Tells subscribers, once, that nobody is seen any longer."""
+        """Tells subscribers, once, that nobody is seen any longer, and ends the open events."""
         if self._last and not self.outage:
             # Just after the last frame: in a clock that may stand still, and before the next.
             last = self._last
-            result = self._publish(last, [], last.nanoseconds + 1)
+            result = self._publish(last, [], self._monitor.finish(), last.nanoseconds + 1)
             camera = self.tracker.camera_for(last.frame, last.camera)
             self._outputs.publish_pictures(result, last.frame, camera)
         self.outage = outage
+
+    def repeat_state(self) -> None:
+        """With no frames, an alarm that starts late would never learn that there is no camera."""
+        if self.outage:
+            self._outputs.publish_state(self._monitor.state)
 
     def tick(self) -> None:
         self.inputs.tick()

@@ -17,7 +17,9 @@ from typing import NamedTuple
 import cv2
 
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.geometry.camera import Camera
 from headpose_ros.imaging.frame import Frame, as_frame
+from headpose_ros.settings.parameters import NodeSettings
 from headpose_ros.sources.photos import PHOTO_SUFFIXES, read_photo
 from headpose_ros.sources.videos import Video
 from headpose_ros.support.secrecy import is_url, public_name
@@ -172,3 +174,16 @@ class Capture:
         if self._photo:
             return ((index / PHOTO_RATE, self._photo) for index in range(int(2 * PHOTO_RATE)))
         return ((shot.stamp, shot.frame) for shot in self._video.shots(lambda problem: None))
+
+
+def capture_for(settings: NodeSettings, camera: Camera | None) -> Capture:
+    """A device is asked for the size of its calibration, unless the settings give another."""
+    usual = DeviceMode()
+    size = (camera.width, camera.height) if camera and camera.width else None
+    width, height = size or (usual.width, usual.height)
+    mode = DeviceMode(
+        width=settings.source_width or width,
+        height=settings.source_height or height,
+        rate=settings.source_rate,
+    )
+    return Capture(settings.source, mode, calibrated_size=size)

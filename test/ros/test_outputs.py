@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.imaging.compressed import frame_from_compressed
 from headpose_ros.imaging.encodings import frame_from_image
-from headpose_ros.ros import outputs, pictures
+from headpose_ros.ros.outputs import pictures, publishers
 from headpose_ros.ros.types import message_class
 from test.support.paths import ROOT
 from test.support.pictures import degrees_between, with_heads
@@ -68,7 +68,7 @@ def test_every_output_tells_the_same_story(probe, tracker):
     near, _ = tracker.estimate(TWO)
     assert degrees_between(xyzw(primary.pose.orientation), near.orientation) < 3
     assert xyz(primary.pose.position) == pytest.approx(near.position, abs=0.02)
-    attention, looked_at = faces.detections[0].results
+    attention, looked_at, eyes = faces.detections[0].results
     assert primary.pose == poses.poses[0] == attention.pose.pose and len(poses.poses) == 2
     assert attention.hypothesis.class_id == probe.heard["head_pose/attention"][-1].data == "front"
     assert looked_at.hypothesis.class_id == target.data == "camera"
@@ -85,16 +85,19 @@ def test_every_output_tells_the_same_story(probe, tracker):
     assert (face.header, view.header) == (primary.header,) * 2
     assert xyz(face.transform.translation) == xyz(primary.pose.position)
     assert face.transform.rotation == primary.pose.orientation
-    # REP-155: the gaze frame's z is the face's x, with x to the right and y down.
+    # REP-155: the gaze frame's z is along the gaze, with x to the right and y down.
     gaze_axes, view_axes = (
         Rotation.from_quat(xyzw(t.transform.rotation)).as_matrix().T for t in (gaze, view)
     )
-    assert gaze_axes == pytest.approx(np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]]))
+    turns = (eyes.pose.pose.orientation, primary.pose.orientation)
+    looking, facing = (Rotation.from_quat(xyzw(turn)) for turn in turns)
+    optical = (facing.inv() * looking).apply([[0, -1, 0], [0, 0, -1], [1, 0, 0]])
+    assert gaze_axes == pytest.approx(optical)
     assert view_axes == pytest.approx(np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]]))
 
     by_name = {(marker.ns, marker.id): marker for marker in markers.markers}
-    assert len(by_name) == len(markers.markers) == 8
-    assert by_name["gaze", 1].pose == primary.pose
+    assert len(by_name) == len(markers.markers) >= 8
+    assert by_name["nose", 1].pose == primary.pose
     assert all(min(xyz(marker.scale)) > 0 and marker.color.a > 0 for marker in markers.markers)
     assert 0.005 < (frame_from_image(picture).bgr != TWO).any(axis=2).mean() < 0.1
     assert cv2.absdiff(frame_from_compressed(jpeg).bgr, frame_from_image(picture).bgr).mean() < 3
@@ -140,7 +143,7 @@ def test_no_pose_waits_for_a_picture(probe, monkeypatch):
 
 def test_missing_message_packages_switch_their_outputs_off(probe, monkeypatch, capfd):
     monkeypatch.setattr(
-        outputs, "message_class", lambda kind: None if kind in HASHES else message_class(kind)
+        publishers, "message_class", lambda kind: None if kind in HASHES else message_class(kind)
     )
     probe.start(ros4hri=True)
     probe.show(probe.camera(), image(TWO), lambda: len(probe.heard["head_pose/attention"]) > 2)

@@ -71,19 +71,19 @@ def test_the_node_takes_the_example_files(tmp_path, example):
     assert done.returncode == 0 and "ERROR" not in done.stderr
 
 
-def test_the_demo(tmp_path):
-    pytest.importorskip("skimage")
+@pytest.mark.parametrize("with_ros", [True, False])
+def test_the_demo_tells_the_built_in_clips_story(tmp_path, monkeypatch, with_ros):
+    if not with_ros:
+        hide(tmp_path, monkeypatch, "rclpy")
     (tmp_path / "headpose_demo.mp4").write_text("mine")
     done = run("demo", cwd=tmp_path)
-    rolls = [
-        int(roll)
-        for roll in re.findall(r"^/head_pose .* roll +(\S+)  front", done.stdout, re.MULTILINE)
-    ]
-    assert (
-        done.returncode == 0
-        and len(rolls) == Video(tmp_path / "headpose_demo_2.mp4").length() == 80
-    )
-    assert max(rolls) - min(rolls) == pytest.approx(36, abs=6)
+    poses = re.findall(r"^(/head_pose|head) .* xyzw", done.stdout, re.MULTILINE)
+    assert done.returncode == 0 and set(poses) == {"/head_pose" if with_ros else "head"}
+    assert len(poses) == Video(tmp_path / "headpose_demo_2.mp4").length() == 200
+    story = re.findall(r"^  (h.*?) +from +(\S+) s", done.stdout, re.MULTILINE)
+    starts = {what: float(start) for what, start in reversed(story)}
+    scripted = {"h1 engaged camera": 0, "h1 glance h2": 2.3, "h1 nod": 5.1, "h2 eyes_closed": 6.7}
+    assert {what: starts.get(what) for what in scripted} == pytest.approx(scripted, abs=0.4)
     assert (tmp_path / "headpose_demo.mp4").read_text() == "mine"
 
 

@@ -21,6 +21,7 @@ PACKAGES = {
     "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
     "vision_msgs": VISION_MSGS,
     "hri_msgs": {
+        "Gaze": "std_msgs/Header header\nstring sender\nstring receiver",
         "IdsList": "std_msgs/Header header\nstring[] ids",
         "NormalizedRegionOfInterest2D": "std_msgs/Header header\n"
         + "\n".join(f"float32 {name}" for name in ("xmin", "ymin", "xmax", "ymax", "c")),
@@ -73,8 +74,16 @@ def build(name, messages, folder):
             sys.exit(done.stdout[-2000:] + done.stderr[-4000:])
 
 
+def is_missing(name):
+    """One that an earlier checkout built here may lack a message."""
+    built = Path(sys.prefix, "share", name, "msg")
+    if built.exists():
+        return not all((built / f"{message}.msg").exists() for message in PACKAGES[name])
+    return importlib.util.find_spec(name) is None
+
+
 def main():
-    missing = [name for name in PACKAGES if importlib.util.find_spec(name) is None]
+    missing = list(filter(is_missing, PACKAGES))
     if missing and not all(map(shutil.which, ("cmake", "make", "c++"))):
         print(f"With no cmake, make and C++ compiler, the tests of {', '.join(missing)} will skip.")
         return

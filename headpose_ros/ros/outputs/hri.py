@@ -1,4 +1,4 @@
-"""REP-155's topics under /humans/faces."""
+"""REP-155's topics under /humans: the faces, and through `Gazing`, who looks at whom."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from headpose_ros.drawing.annotation import fitted
 from headpose_ros.imaging.frame import Bounds, Frame
 from headpose_ros.messages.result import Result
 from headpose_ros.ros.images import image_message
+from headpose_ros.ros.outputs.gazing import Gazing
 from headpose_ros.ros.types import message_class, new
 from headpose_ros.tracking.head import Head
 
@@ -39,6 +40,7 @@ class HriOutputs:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._tracked = node.create_publisher(message_class(HRI_TYPE), f"{FACES}/tracked", 10)
+        self._gazing = Gazing(node)
         self._publishers: dict[str, tuple[Any, Any]] = {}
         self._seen_at: dict[str, float] = {}
 
@@ -59,6 +61,7 @@ class HriOutputs:
         message = new(HRI_TYPE)
         message.header, message.ids = result.header, face_ids
         self._tracked.publish(message)
+        self._gazing.publish(result)
 
     def publish_faces(self, result: Result, frame: Frame) -> None:
         for face_id, head in _faces(result).items():
@@ -82,3 +85,4 @@ class HriOutputs:
         for face_id in list(self._publishers):
             self._forget(face_id)
         self._node.destroy_publisher(self._tracked)
+        self._gazing.close()

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from rclpy.node import Node
+from std_msgs.msg import String
 
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.imaging.frame import Frame
 from headpose_ros.messages.result import Result
-from headpose_ros.messages.topics import TF, output_topics
-from headpose_ros.ros.hri import HRI_TYPE, HriOutputs
-from headpose_ros.ros.pictures import Pictures
+from headpose_ros.messages.topics import EVENTS, STATE, TF, output_topics
+from headpose_ros.ros.outputs.hri import HRI_TYPE, HriOutputs
+from headpose_ros.ros.outputs.pictures import Pictures
 from headpose_ros.ros.types import message_class, new
 
 
@@ -26,6 +27,8 @@ class Outputs:
                 self._topics.append((topic, publisher, kind, fill))
             else:
                 missing[topic] = kind
+        # A crowd that leaves ends many events at once.
+        self._events = node.create_publisher(String, EVENTS, 1000)
         self._pictures = pictures
         self._hri = HriOutputs(node) if ros4hri and message_class(HRI_TYPE) else None
         if ros4hri and not self._hri:
@@ -44,8 +47,14 @@ class Outputs:
                 message = new(kind)
                 if fill(message, result, new) is not False:
                     publisher.publish(message)
+        for text in result.events:
+            self._events.publish(String(data=text))
         if self._hri:
             self._hri.publish_tracked(result)
+
+    def publish_state(self, state: str) -> None:
+        (publisher,) = (publisher for topic, publisher, _, _ in self._topics if topic == STATE)
+        publisher.publish(String(data=state))
 
     def publish_pictures(self, result: Result, frame: Frame, camera: Camera) -> None:
         if self._hri:
@@ -54,6 +63,7 @@ class Outputs:
 
     def close(self) -> None:
         self._pictures.close()
+        self._node.destroy_publisher(self._events)
         for _, publisher, _, _ in self._topics:
             self._node.destroy_publisher(publisher)
         if self._hri:

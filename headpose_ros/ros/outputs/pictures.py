@@ -68,7 +68,7 @@ class Pictures:
         return True
 
     def _paint(self, result: Result, frame: Frame, camera: Camera) -> None:
-        picture = annotated(frame.bgr, result.heads, camera)
+        picture = annotated(frame.bgr, result.heads, camera, result.face_ids)
         if self._raw.get_subscription_count():
             publish_unlocked(self._raw, image_message(picture, result.header))
         if self._compressed.get_subscription_count():

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import json
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,8 +20,9 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.geometry.rotations import Transform
 from headpose_ros.imaging.encodings import frame_from_image
+from headpose_ros.messages.reading import Answer, transform_of
+from headpose_ros.messages.topics import EVENTS
 from headpose_ros.ros.images import image_message
 from headpose_ros.ros.transport import own_transport
 
@@ -42,6 +43,8 @@ class Exchange:
         }
         for topic, kind in self._topics.items():
             node.create_subscription(kind, topic, self._keeper(topic), 10)
+        self._events: list[String] = []
+        node.create_subscription(String, EVENTS, self._events.append, 1000)
         if not self._wait(self._connected, START_SECONDS):
             raise HeadPoseError(
                 "The node was not found over DDS. Check that loopback is up and allowed."
@@ -52,7 +55,7 @@ class Exchange:
 
     def _connected(self) -> bool:
         return self._publisher.get_subscription_count() > 0 and all(
-            map(self._node.count_publishers, self._topics)
+            map(self._node.count_publishers, [*self._topics, EVENTS])
         )
 
     def _wait(self, done: Callable[[], bool], seconds: float) -> bool:
@@ -72,41 +75,37 @@ class Exchange:
         has_pose = attention and (attention.data == "none" or self._answer_to(header, "head_pose"))
         return bool(has_pose and self._answer_to(header, "head_pose/image"))
 
-    def send(self, bgr: np.ndarray) -> tuple[Transform | None, str, np.ndarray]:
-        """The pose, class and annotated image that the node publishes for one frame."""
+    def send(self, bgr: np.ndarray, stamp: float) -> Answer:
+        """What the node publishes for one frame."""
         # The node may not know of all our subscriptions yet, so an unanswered frame goes again.
         for attempt in range(1, ATTEMPTS + 1):
             self._received.clear()
-            header = Header(
-                stamp=self._node.get_clock().now().to_msg(), frame_id="camera_optical_frame"
-            )
+            header = Header(frame_id="camera_optical_frame")
+            # Each attempt has a stamp of its own, by which its answers are known.
+            header.stamp.sec, header.stamp.nanosec = divmod(round(stamp * 1e9) + attempt, 10**9)
             self._publisher.publish(image_message(bgr, header))
             if self._wait(partial(self._answered, header), attempt * ANSWER_SECONDS):
                 break
         else:
             raise HeadPoseError("The node did not answer a frame. Run `headpose doctor`.")
-        image = frame_from_image(self._received["head_pose/image"]).bgr
-        attention = self._received["head_pose/attention"].data
         message = self._answer_to(header, "head_pose")
-        if message is None:
-            return None, attention, image
-        p, q = message.pose.position, message.pose.orientation
-        return Transform((p.x, p.y, p.z), (q.x, q.y, q.z, q.w)), attention, image
+        events = [json.loads(event.data) for event in self._events]
+        self._events.clear()
+        return Answer(
+            pose=transform_of(message.pose) if message else None,
+            attention=self._received["head_pose/attention"].data,
+            picture=frame_from_image(self._received["head_pose/image"]).bgr,
+            events=events,
+        )
 
 
 @contextmanager
-def exchange_with_node() -> Iterator[Exchange]:
-    # On the CPU: a demo should not start a build of minutes that it will not see the end of.
-    command = [sys.executable, "-m", "headpose_ros", "node", "--ros-args", "-p", "backend:=cpu"]
-    # SOURCE may be a photo.
-    command += ["-p", "frozen_seconds:=0"]
+def exchange_with(process: subprocess.Popen) -> Iterator[Exchange]:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    with subprocess.Popen(command) as process:
-        with own_transport():
-            node = Node("headpose_demo")
-        try:
-            yield Exchange(node, process)
-        finally:
-            process.terminate()
-            node.destroy_node()
-            rclpy.shutdown()
+    with own_transport():
+        node = Node("headpose_demo", start_parameter_services=False, enable_rosout=False)
+    try:
+        yield Exchange(node, process)
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
