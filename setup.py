@@ -36,7 +36,7 @@ setup(
     packages=[*find_packages(include=[NAME, f"{NAME}.*"]), f"{NAME}.trained_models"],
     package_dir={f"{NAME}.trained_models": "trained_models"},
     package_data={
-        "": ["py.typed", "*.jinja", "*.html", "*.css", "*.js", "*.mp4"],
+        "": ["py.typed", "*.jinja", "*.css", "*.js", "*.mp4", "static/*"],
         f"{NAME}.trained_models": ["*.onnx", "MODEL_CARD.md"],
     },
     data_files=[
@@ -63,6 +63,7 @@ setup(
             "pytest",
             "pytest-xdist",
             "ruff==0.17.*",
+            "selenium",
             "types-psutil",
             "types-PyYAML",
         ],

@@ -1,37 +1,43 @@
-# A driver's cabin, left-hand drive. The camera is on the steering column, 0.65 m from the driver.
-# It looks at the driver, so x is to the driver's left, y is down, and the road is at negative z.
-# The positions are examples: measure your own.
+# A driver's cabin. The zones below are for a camera on the steering column of a left-hand drive.
+# On your own mount, copy this file, start the node with it, sit down, and look at each zone in turn:
+#   for zone in windscreen instruments centre_screen left_mirror right_mirror rear_mirror; do
+#     headpose teach $zone --wait 2 --save cabin.yaml
+#   done
+# Let your eyes roam over a wide thing, such as the windscreen: its zone grows to fit.
 /**:
   ros__parameters:
-    # The driver is near. This saves CPU, and passes over the back seats.
-    min_face_size: 0.15
+    # The driver's seat. If a passenger is in the picture, narrow `region` until they are not.
+    region: [0.0, 0.0, 1.0, 1.0]
+    max_distance: 1.2
     max_faces: 1
+    # The driver is near, so this saves CPU.
+    min_face_size: 0.1
+    # A long look at anything else is `distracted`.
+    attend_to: [windscreen]
     # Glances at mirrors are short.
     target_hold: 0.15
-    # Set this to what head_pose/set_straight_ahead answers while the driver watches the road.
-    straight_ahead: [0.0, -15.0, 0.0]
     targets:
       windscreen:
-        shape: rectangle
-        position: [-0.15, -0.28, -0.3]
-        size: [0.9, 0.3]
+        shape: direction
+        angles: [-5.0, -17.0]
+        spread: [22.0, 8.0]
       instruments:
-        shape: rectangle
-        position: [0.0, 0.03, -0.05]
-        size: [0.3, 0.12]
+        shape: direction
+        angles: [0.0, 3.0]
+        spread: [12.0, 5.0]
       centre_screen:
-        shape: rectangle
-        position: [-0.4, 0.08, 0.0]
-        size: [0.25, 0.15]
+        shape: direction
+        angles: [-32.0, 6.0]
+        spread: [9.0, 6.0]
       left_mirror:
-        shape: sphere
-        position: [0.6, -0.05, 0.05]
-        radius: 0.1
+        shape: direction
+        angles: [45.0, -3.0]
+        spread: [7.0, 6.0]
       right_mirror:
-        shape: sphere
-        position: [-1.3, -0.05, 0.05]
-        radius: 0.1
+        shape: direction
+        angles: [-65.0, -2.0]
+        spread: [6.0, 6.0]
       rear_mirror:
-        shape: sphere
-        position: [-0.38, -0.35, 0.2]
-        radius: 0.1
+        shape: direction
+        angles: [-40.0, -30.0]
+        spread: [8.0, 5.0]

@@ -53,6 +53,7 @@ REQUIREMENTS = [
 LIBRARIES = {
     "av": ("av", None),
     "click": ("click", "python3-click"),
+    "flask": ("flask", None),
     "jinja2": ("jinja2", "python3-jinja2"),
     "mcap": ("mcap", None),
     "numpy": ("numpy", "python3-numpy"),
@@ -63,6 +64,7 @@ LIBRARIES = {
     "psutil": ("psutil", "python3-psutil"),
     "pyyaml": ("yaml", "python3-yaml"),
     "rosbags": ("rosbags", None),
+    "ruamel.yaml": ("ruamel", None),
     "scikit-image": ("skimage", "python3-skimage"),
     "tqdm": ("tqdm", "python3-tqdm"),
     "zstandard": ("zstandard", None),
@@ -83,8 +85,9 @@ def test_the_dependency_lists_agree():
     keys = set(re.findall(r"<exec_depend>(.*)<", (ROOT / "package.xml").read_text()))
     system = {key for key in keys if key.startswith("python3-")}
     assert system == {key for _, key in LIBRARIES.values() if key} | {"python3-venv"}
-    # lz4 comes with rosbags, and onnx with the installer's CUDA libraries.
-    known = {module for module, _ in LIBRARIES.values()} | keys | {"tf2_ros", "lz4", "onnx"}
+    # lz4 comes with rosbags, werkzeug with Flask, and onnx with the installer's CUDA libraries.
+    known = {module for module, _ in LIBRARIES.values()} | keys
+    known |= {"tf2_ros", "lz4", "werkzeug", "onnx"}
     of_extras = {"dask", "distributed"}
     imported = set(imported_by_the_package()) - sys.stdlib_module_names
     assert imported - known - of_extras == {"headpose_ros"}

@@ -8,7 +8,7 @@ import click
 
 from headpose_ros.support.reporting import ReportingGroup
 
-COMMANDS = ["analyze", "bench", "demo", "doctor", "engine", "node"]
+COMMANDS = ["analyze", "bench", "demo", "doctor", "engine", "node", "teach", "view"]
 
 
 class _LazyGroup(ReportingGroup):
