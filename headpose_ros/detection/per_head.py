@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from headpose_ros.detection.classifier import Classifier
+from headpose_ros.detection.eyes import EyeReader
 from headpose_ros.detection.sighting import Sighting
 from headpose_ros.imaging.view import Scene
 from headpose_ros.inference.backends import Backend
@@ -28,7 +29,7 @@ class HeadReader(Protocol):
         """An answer for each sighting."""
 
 
-READERS: list[type[HeadReader]] = [Classifier]
+READERS: list[type[HeadReader]] = [Classifier, EyeReader]
 
 
 def load_readers(backend: Backend, settings: TrackerSettings) -> list[HeadReader]:
