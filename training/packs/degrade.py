@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from training.packs.warp import crop_axis
+from training.packs.warp import crop_axes
 
 
 def _uniform(images: Tensor, low: float, high: float) -> Tensor:
@@ -55,8 +55,8 @@ def motion_blur(images: Tensor, longest: float = 9.0) -> Tensor:
 
 def relight(images: Tensor) -> Tensor:
     """Another gamma, exposure and direction of light."""
-    axis = crop_axis(images.shape[-1], images.device)
-    slope = axis * _uniform(images, -0.9, 0.9) + axis[:, None] * _uniform(images, -0.6, 0.6)
+    ys, xs = crop_axes(images.shape[-2], images.shape[-1], images.device)
+    slope = xs * _uniform(images, -0.9, 0.9) + ys[:, None] * _uniform(images, -0.6, 0.6)
     levels = (images.clamp(1, 255) / 255).log() * _uniform(images, -0.55, 0.55).exp()
     return (levels + slope + _uniform(images, -0.5, 0.4)).exp() * 255
 
@@ -72,8 +72,8 @@ def add_noise(images: Tensor) -> Tensor:
 
 def _cover(images: Tensor, centre: Tensor, radii: Tensor, roll: Tensor, fill: Tensor) -> Tensor:
     """Paints a rounded rectangle with a soft edge. Lengths are in crop sides."""
-    axis = crop_axis(images.shape[-1], images.device)
-    x, y = axis - centre[:, 0, None, None, None], axis[:, None] - centre[:, 1, None, None, None]
+    ys, xs = crop_axes(images.shape[-2], images.shape[-1], images.device)
+    x, y = xs - centre[:, 0, None, None, None], ys[:, None] - centre[:, 1, None, None, None]
     cos, sin = roll.cos().reshape(-1, 1, 1, 1), roll.sin().reshape(-1, 1, 1, 1)
     across = ((x * cos + y * sin) / radii[:, 0, None, None, None]).abs()
     down = ((y * cos - x * sin) / radii[:, 1, None, None, None]).abs()
@@ -113,7 +113,7 @@ def wear_sunglasses(images: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
 
 def wear_opaque_glasses(images: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
     """Lenses that show only what they mirror."""
-    mirrored = images.roll(1, dims=0).transpose(-1, -2) * _uniform(images, 0.0, 0.8) ** 3
+    mirrored = images.roll(1, dims=0).flip(-2).roll(7, dims=-1) * _uniform(images, 0.0, 0.8) ** 3
     return _wear_lenses(images, turns, eyes, mirrored + _uniform(images, 0, 45))
 
 
@@ -166,14 +166,14 @@ def degrade_crops(crops: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
 
 def degrade_strips(crops: Tensor, turns: Tensor, eyes: Tensor) -> Tensor:
     """What leaves the eyes readable."""
-    sometimes(crops, 0.06, wear_mask, turns, eyes)
-    sometimes(crops, 0.25, sharpen)
-    sometimes(crops, 0.15, lambda images: low_resolution(images, 0.3, 0.5))
-    sometimes(crops, 0.2, lambda images: low_resolution(images, 0.5, 0.9))
-    sometimes(crops, 0.06, lambda images: motion_blur(images, longest=6.0))
-    sometimes(crops, 0.6, relight)
-    sometimes(crops, 0.06, darken)
-    sometimes(crops, 0.2, add_noise)
+    sometimes(crops, 0.03, wear_mask, turns, eyes)
+    sometimes(crops, 0.3, sharpen)
+    sometimes(crops, 0.07, lambda images: low_resolution(images, 0.35, 0.55))
+    sometimes(crops, 0.1, lambda images: low_resolution(images, 0.55, 0.9))
+    sometimes(crops, 0.04, lambda images: motion_blur(images, longest=5.0))
+    sometimes(crops, 0.45, relight)
+    sometimes(crops, 0.02, darken)
+    sometimes(crops, 0.1, add_noise)
     return crops.clamp_(0, 255)
 
 

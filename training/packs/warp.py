@@ -9,9 +9,12 @@ from torch import Tensor
 from torch.nn import functional
 
 
-def crop_axis(size: int, device: torch.device) -> Tensor:
-    """Pixel centres in crop sides, from about -0.5 to 0.5."""
-    return (torch.arange(size, device=device) + 0.5) / size - 0.5
+def crop_axes(height: int, width: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Pixel centres down and across, in crop widths from the middle."""
+    down, across = (
+        (torch.arange(count, device=device) - (count - 1) / 2) / width for count in (height, width)
+    )
+    return down, across
 
 
 @dataclass
@@ -28,12 +31,14 @@ class Warp:
         cos, sin, flip = self.roll.cos(), self.roll.sin(), 1.0 - 2.0 * self.mirror
         return torch.stack([cos * flip, sin * flip, -sin, cos], dim=1).reshape(-1, 2, 2)
 
-    def crops(self, patches: Tensor, places: Tensor, size: int, edges: Tensor) -> Tensor:
+    def crops(
+        self, patches: Tensor, places: Tensor, size: int, edges: Tensor, height: int = 0
+    ) -> Tensor:
         """`edges` (left, top, right, bottom, in sides from the centre) act as a frame's border."""
-        axis, width = crop_axis(size, patches.device), patches.shape[-1]
+        (ys, xs), width = crop_axes(height or size, size, patches.device), patches.shape[-1]
         steps = self._to_crop() * self.zoom[:, None, None]
-        across = (axis + self.shift[:, :1])[:, None, :] * steps[:, 0].T[:, :, None, None]
-        down = (axis + self.shift[:, 1:])[:, :, None] * steps[:, 1].T[:, :, None, None]
+        across = (xs + self.shift[:, :1])[:, None, :] * steps[:, 0].T[:, :, None, None]
+        down = (ys + self.shift[:, 1:])[:, :, None] * steps[:, 1].T[:, :, None, None]
         bounds = edges.T[:, :, None, None]
         grid = (across + down).clamp_(bounds[:2], bounds[2:])
         grid.mul_(places[:, 2, None, None] * (2 / width))

@@ -20,15 +20,15 @@ from training.settings import Settings
 from training.tasks.task import Inputs, mixed_precision
 
 # The shares of a batch. Real shut and hidden eyes are few, and are what renders are least like.
-MIX = {"rendered": 0.46, "open": 0.42, "shut": 0.09, "hidden": 0.03}
+MIX = {"rendered": 0.47, "rendered hidden": 0.03, "open": 0.38, "shut": 0.09, "hidden": 0.03}
 # Of a batch: how many have one eye covered, and how many have both hidden in each of four ways.
-ONE_EYE_SHARE, HIDDEN_SHARE = 0.07, 0.022
+ONE_EYE_SHARE, HIDDEN_SHARE = 0.05, 0.012
 # Rendered lids that are this far open look like real, narrow eyes, and count as fully open.
 FULLY_OPEN = 0.6
 # The pose network's error in the nose's direction, in radians.
 NOSE_NOISE = math.radians(3.5)
 # Heads that are turned further than this are left out. The runtime does not ask about them.
-MOST_FACING = math.radians(85)
+MOST_FACING = math.radians(78)
 
 
 class Batch(NamedTuple):
@@ -72,7 +72,7 @@ class EyeTask:
         hidden = round(len(rows) * HIDDEN_SHARE) if disturbed else 0
         patches, places = (part.to(device) for part in faces.take(rows))
         warp, edges = strip_warp(faces.turns[rows], float(disturbed), hidden, device)
-        crops = warp.crops(patches, places, size, edges)
+        crops = warp.crops(patches, places, size, edges, height=size // 2)
         turns = warp.turns(faces.turns[rows].to(device))
         nose, seen = -turns[:, :2, 2], faces.eyes_visible[rows].to(device)
         if disturbed:
@@ -84,11 +84,9 @@ class EyeTask:
         openness = openness.where(seen != 0, math.nan)
         gaze = warp.directions(faces.gaze[rows].to(device))
         return Batch(
-            strips=crops[:, :, size // 4 : -size // 4].contiguous(
-                memory_format=torch.channels_last
-            ),
+            strips=crops.contiguous(memory_format=torch.channels_last),
             nose=nose,
-            gaze=gaze.where(openness[:, None] > 0.6, math.nan),
+            gaze=gaze.where(openness[:, None] > 0.9, math.nan),
             openness=openness,
             seen=seen,
         )
@@ -137,7 +135,8 @@ def _usable(faces: Faces) -> Tensor:
 def _weights(faces: Faces) -> np.ndarray:
     real, shown = ~faces.rendered, faces.eyes_visible != 0
     kinds = {
-        "rendered": faces.rendered,
+        "rendered": faces.rendered & shown,
+        "rendered hidden": faces.rendered & ~shown,
         "open": real & shown & (faces.eyes_open >= 0.5),
         "shut": real & shown & (faces.eyes_open < 0.5),
         "hidden": real & ~shown,
