@@ -13,7 +13,7 @@ ROS = [
     "ros-jazzy-std-srvs",
 ]
 CLUSTER = ["distributed"]
-TRAIN = ["matplotlib", "moderngl>=5.8", "onnx", "safetensors", "scipy"]
+TRAIN = ["matplotlib", "moderngl>=5.8", "onnx", "safetensors", "scipy", "torch>=2.11"]
 # Builds the message packages that the wheels lack.
 MESSAGE_TOOLS = [
     *(
@@ -52,9 +52,8 @@ setup(
     extras_require={
         "ros": ROS,
         "cluster": CLUSTER,
-        "train": [*TRAIN, "torch==2.13.0"],
-        # In place of [train]: timm needs torchvision, which needs this torch.
-        "timm": [*TRAIN, "timm", "torch==2.14.1", "torchvision==0.29.1"],
+        "train": TRAIN,
+        "timm": [*TRAIN, "timm"],
         "dev": [
             *MESSAGE_TOOLS,
             *CLUSTER,

@@ -14,7 +14,7 @@ from training.packs.lottery import Lottery
 from training.packs.pack import Pack, write_pack
 from training.packs.patches import Faces, Patches
 from training.packs.scenes import Scenes
-from training.packs.warp import Warp, crop_axis
+from training.packs.warp import Warp, crop_axes
 from training.readers.common import encoded
 from training.tasks.detector import cell_targets
 from training.tasks.pose import class_targets
@@ -67,7 +67,7 @@ def test_points_on_a_head_follow_the_warp(tmp_path, side):
     crops = warp.crops(
         *patches.take(np.zeros(16, int)), 64, torch.tensor([[-9.0, -9, 9, 9]]).expand(16, 4)
     )[:, 0]
-    axis = crop_axis(64, crops.device)
+    axis, _ = crop_axes(64, 64, crops.device)
     found = torch.stack([(crops.sum(d) * axis).sum(1) / crops.sum((1, 2)) for d in (1, 2)], 1)
     mirrored_point = on_head * torch.where(warp.mirror[:, None], torch.tensor([-1.0, 1, 1]), 1.0)
     assert torch.allclose(
