@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +41,11 @@ class Role:
         if len(self.times) == 1:
             return {name: values[0] for name, values in self.keys.items()}
         time = float(np.clip(time, self.times[0], self.times[-1]))
-        return {
-            name: PchipInterpolator(self.times, values)(time) for name, values in self.keys.items()
-        }
+        return {name: curve(time) for name, curve in self._curves.items()}
+
+    @cached_property
+    def _curves(self) -> dict[str, PchipInterpolator]:
+        return {name: PchipInterpolator(self.times, values) for name, values in self.keys.items()}
 
 
 @dataclass(frozen=True)
@@ -61,14 +64,15 @@ class Script:
 
 def read_script(path: Path) -> Script:
     try:
-        return _script(yaml.safe_load(path.read_text(encoding="utf-8")))
+        return script_from(yaml.safe_load(path.read_text(encoding="utf-8")))
     except (yaml.YAMLError, UnicodeDecodeError):
         raise HeadPoseError(f"{path} is not YAML. See docs/rendering.md for a script.") from None
     except HeadPoseError as error:
         raise HeadPoseError(f"{path}: {error}") from None
 
 
-def _script(text: Any) -> Script:
+def script_from(text: Any) -> Script:
+    """From what a script's YAML holds."""
     defaults = {"rate": 15, "size": [320, 240], "fov": 60, "seed": 0, "infrared": False}
     fields = _fields(text, "the script", required=("seconds", "people"), defaults=defaults)
     width, height = _numbers(fields, "size", count=2, least=16, most=8192).astype(int).tolist()

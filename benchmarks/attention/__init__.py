@@ -1,0 +1,1 @@
+"""Events and ids against scripted renders: `python -m benchmarks.attention`."""
