@@ -55,7 +55,9 @@ def ids_survive(frames: list[list[Head]], truths: list[dict]) -> bool | None:
             true = min(truth["heads"], key=lambda true: math.dist(true["box"], head.box))
             if math.dist(true["box"], head.box) < 2 * (true["box"][2] - true["box"][0]):
                 ids[true["id"]].append(head.id)
-    before = {head.id for heads, truth in zip(frames, truths) for head in heads if truth["stamp"] < 0.7}
+    before = {
+        head.id for heads, truth in zip(frames, truths) for head in heads if truth["stamp"] < 0.7
+    }
     if len(before) < len(ids):
         return None
     own = [set(found) for found in ids.values()]

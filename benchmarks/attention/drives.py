@@ -23,7 +23,7 @@ ZONES = {
 }
 # Where the road is against the camera's axis, and how far away the driver is.
 MOUNTS = {"column": ((0, -14), 0.62), "pillar": ((-22, -4), 0.7), "mirror": ((18, 8), 0.66)}
-# The share of a glance that the head makes, the seconds that it takes, and those that the gaze does.
+# The head's share of a glance, and the seconds that the head and the gaze take over it.
 STYLES = {"eyes": (0.0, 0.3, 0.05), "head": (1.0, 0.2, 0.2), "both": (0.6, 0.28, 0.08)}
 TEACHING_SECONDS, ATTENTIVE_SECONDS = 1.2, 100.0
 

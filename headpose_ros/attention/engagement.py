@@ -10,6 +10,8 @@ from headpose_ros.geometry.shapes import CAMERA
 from headpose_ros.settings.parameters import AttentionSettings
 
 ENGAGED, DISTRACTED = "engaged", "distracted"
+# Someone who is unseen for longer is gone, even if the tracker still knows their id.
+GONE_SECONDS = 1.0
 # Euro NCAP's visual attention time sharing: this long off, within this long, never this long on.
 SHARED_SECONDS, WINDOW_SECONDS, RESET_SECONDS = 10.0, 30.0, 2.0
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
-from headpose_ros.attention.engagement import DISTRACTED, ENGAGED
+from headpose_ros.attention.engagement import DISTRACTED, ENGAGED, GONE_SECONDS
 from headpose_ros.attention.steady import ROUNDING
 from headpose_ros.events.event import EYES_CLOSED, PRESENT, Event
 from headpose_ros.events.person import Person
@@ -18,8 +18,8 @@ from headpose_ros.tracking.head import Head
 
 NO_CAMERA, ABSENT = "no_camera", "absent"
 STATES = (NO_CAMERA, ABSENT, EYES_CLOSED, DISTRACTED, ENGAGED, PRESENT)
-# Someone who is unseen for longer is gone, even if the tracker still knows their id.
-GONE_SECONDS = 1.0
+# Frames have stalled, and are not just slow, when they are this many times farther apart.
+STALL_FACTOR = 2.5
 
 
 class AttentionMonitor:
@@ -34,7 +34,12 @@ class AttentionMonitor:
         self.configure(**settings)
         self.state = NO_CAMERA
         self._people: dict[int, Person] = {}
-        self._clock, self._stamp, self._now = FrameClock(), -math.inf, -math.inf
+        self._start_anew()
+
+    def _start_anew(self) -> None:
+        self._clock = FrameClock()
+        self._stamp = self._now = -math.inf
+        self._period = math.inf
 
     def configure(self, **changes: Any) -> None:
         """Changes settings while running. Open events stay open."""
@@ -63,10 +68,9 @@ class AttentionMonitor:
             # No event can span a clock that was set back.
             events, self._now = self._part_with(list(self._people)), stamp
         self._stamp = stamp
-        now = self._now = max(self._now, stamp + self._clock.guessed)
-        last_chance = now - GONE_SECONDS - ROUNDING
-        events += self._part_with([n for n, p in self._people.items() if p.seen_at < last_chance])
-        seen = {head.id: head for head in heads}
+        now, seen = max(self._now, stamp + self._clock.guessed), {head.id: head for head in heads}
+        events += self._part_with(self._gone(seen, now))
+        self._now, self._period = now, now - self._now
         for number in seen:
             if number not in self._people:
                 self._people[number] = Person(number, now, self.settings.eyes)
@@ -79,8 +83,18 @@ class AttentionMonitor:
     def finish(self) -> list[Event]:
         """Ends every open event, at its person's last frame. The monitor can then be used anew."""
         self.state = NO_CAMERA
-        self._clock, self._stamp, self._now = FrameClock(), -math.inf, -math.inf
+        self._start_anew()
         return self._part_with(list(self._people))
+
+    def _gone(self, seen: Container[int], now: float) -> list[int]:
+        """In a time lapse, someone who is in every frame stays, however far apart those are."""
+        is_steady = now - self._now < STALL_FACTOR * self._period
+        return [
+            number
+            for number, person in self._people.items()
+            if now - person.seen_at > GONE_SECONDS + ROUNDING
+            and not (is_steady and number in seen and person.seen_at == self._now)
+        ]
 
     def _part_with(self, numbers: list[int]) -> list[Event]:
         events = []

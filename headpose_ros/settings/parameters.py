@@ -11,7 +11,7 @@ from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import DEFAULT_FOV
 from headpose_ros.geometry.rotations import Quaternion
-from headpose_ros.geometry.shapes import Target
+from headpose_ros.geometry.shapes import CAMERA, Target, is_person_name
 from headpose_ros.settings.declarations import declarations, declare, validate
 
 WHOLE_IMAGE = (0.0, 0.0, 1.0, 1.0)
@@ -56,6 +56,19 @@ class AttentionSettings:
     def attended(self) -> frozenset[str]:
         """The names in `attend_to`."""
         return frozenset(self.attend_to.split(",")) - {""}
+
+    @cached_property
+    def doubt(self) -> str:
+        """It is no error, since a target may be taught after `attend_to` has named it."""
+        known = {CAMERA, *(target.name for target in self.targets)}
+        unknown = sorted(name for name in self.attended - known if not is_person_name(name))
+        if not unknown:
+            return ""
+        return (
+            f"attend_to names {', '.join(unknown)}, but the targets are "
+            f"{', '.join(sorted(known))}. "
+            "Correct the name, or add the target, as with `headpose teach`."
+        )
 
 
 @dataclass(frozen=True)

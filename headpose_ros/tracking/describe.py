@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headpose_ros.attention import classes
-from headpose_ros.attention.targets import faced_target
+from headpose_ros.attention.targets import Ray, encloses_camera
 from headpose_ros.detection.classifier import Classifier
 from headpose_ros.detection.sighting import Sighting
 from headpose_ros.geometry import rotations
@@ -21,14 +21,14 @@ from headpose_ros.tracking.placement import Placement, covariance, distance_devi
 from headpose_ros.tracking.tracks import Track
 
 
-class Verdict(NamedTuple):
-    """What one pose says, before a track's memory steadies it."""
+class Seen(NamedTuple):
+    """A head that will be reported. Its target waits until everybody's place is known."""
 
+    sighting: Sighting
+    placement: Placement
+    track: Track
     class_scores: dict[str, float]
-    # The chance that it is turned away from the camera, whatever the classes are.
-    back_score: float
-    target: str
-    target_scores: dict[str, float]
+    ray: Ray
 
 
 def _class_scores(
@@ -49,46 +49,44 @@ def _class_scores(
     )
 
 
-def judge(
-    sighting: Sighting,
-    placement: Placement,
-    track: Track,
-    frames: Mapping[str, Transform],
-    settings: TrackerSettings,
-) -> Verdict:
-    position, orientation = track.pose
-    pitch_deviation, yaw_deviation, _ = sighting.deviation
-    spread = math.hypot(pitch_deviation, yaw_deviation) / math.sqrt(2)
-    target, target_scores = faced_target(
-        settings.targets,
-        frames,
-        origin=position,
-        direction=rotations.rotate(orientation, FORWARD),
-        deviation=math.hypot(spread, math.radians(settings.gaze_deviation)),
-        distance_deviation=distance_deviation(
-            sighting, math.hypot(*position), bool(placement.eye_span)
-        ),
-        mount=settings.mount,
-    )
+def class_scores(
+    sighting: Sighting, track: Track, settings: TrackerSettings
+) -> tuple[dict[str, float], float]:
+    """Also the chance that it is turned away from the camera, whatever the classes are."""
+    _, orientation = track.pose
     scores = _class_scores(sighting, orientation, None)
     back_score = scores["back"]
     if Classifier.role in sighting.readings:
         scores = sighting.readings[Classifier.role]
     elif settings.ahead:
         scores = _class_scores(sighting, orientation, settings.ahead)
-    return Verdict(scores, back_score, target, target_scores)
+    return scores, back_score
+
+
+def ray_of(
+    sighting: Sighting, placement: Placement, track: Track, settings: TrackerSettings
+) -> Ray:
+    """Along the gaze where the eyes show it, and otherwise along the nose."""
+    position, orientation = track.pose
+    depth_deviation = distance_deviation(sighting, math.hypot(*position), bool(placement.eye_span))
+    if look := track.gaze.look:
+        return Ray(position, look.gaze, look.deviation, depth_deviation)
+    pitch_deviation, yaw_deviation, _ = sighting.deviation
+    spread = math.hypot(pitch_deviation, yaw_deviation) / math.sqrt(2)
+    deviation = math.hypot(spread, math.radians(settings.gaze_deviation))
+    return Ray(position, rotations.rotate(orientation, FORWARD), deviation, depth_deviation)
 
 
 def head_of(
-    sighting: Sighting,
-    placement: Placement,
-    track: Track,
-    verdict: Verdict,
+    seen: Seen,
+    target_scores: dict[str, float],
     camera: Camera,
-    rotation: int,
+    frames: Mapping[str, Transform],
+    settings: TrackerSettings,
 ) -> Head:
+    sighting, placement, track, attention_scores, ray = seen
     position, orientation = track.pose
-    return Head(
+    head = Head(
         id=track.id,
         box=placement.box,
         position=np.array(position),
@@ -96,9 +94,18 @@ def head_of(
         covariance=covariance(sighting, position, camera, measured=bool(placement.eye_span)),
         confidence=1 / (1 + math.exp(-sighting.face_logit - track.detector_evidence)),
         attention=track.attention,
-        attention_scores=verdict.class_scores,
+        attention_scores=attention_scores,
         target=track.target.name,
-        target_score=verdict.target_scores.get(track.target.name, 0.0),
-        rotation=rotation,
+        target_score=target_scores.get(track.target.name, 0.0),
+        rotation=settings.rotation,
         turned_away=bool(track.turned_away),
+        target_now=track.target.faced,
     )
+    if eyes := track.gaze.eyes:
+        head.eyes_open = eyes.openness
+        if not head.eyes_shut:
+            head.gaze, head.gaze_deviation = np.array(eyes.gaze), eyes.deviation
+    for target in settings.targets:
+        if target.name == head.target_now:
+            head.target_has_camera = encloses_camera(target, frames, ray.origin, settings.mount)
+    return head

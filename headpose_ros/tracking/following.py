@@ -14,7 +14,7 @@ from headpose_ros.detection.sides import (
     joined,
 )
 from headpose_ros.detection.sighting import Sighting, distinct
-from headpose_ros.imaging.view import Scene
+from headpose_ros.imaging.view import Scene, View
 from headpose_ros.settings.parameters import TrackerSettings
 from headpose_ros.tracking.tracks import Track
 
@@ -58,7 +58,7 @@ class Following:
         pose = self.search.pose
         views = [track.view_at(track.predicted(self.now), pose, self.scene) for track in tracks]
         faces = pose.settle(self.scene, views, TRACKING_TOLERANCE)
-        return self._still_there(tracks, faces, self.search.fit)
+        return self._still_there(tracks, views, faces, self.search.fit)
 
     def _whole_heads(self, tracks: list[Track]) -> dict[Track, Sighting]:
         if not tracks:
@@ -69,20 +69,21 @@ class Following:
             centre = sides.skull_centre(track.predicted(self.now), orientation)
             views.append(track.view_at(centre, sides.head, self.scene))
         heads = sides.settle(self.scene, views, TRACKING_TOLERANCE)
-        return self._still_there(tracks, heads, self.search.head_fit)
+        return self._still_there(tracks, views, heads, self.search.head_fit)
 
     def _still_there(
-        self, tracks: list[Track], sightings: list[Sighting], fit: SearchFit
+        self, tracks: list[Track], views: list[View], sightings: list[Sighting], fit: SearchFit
     ) -> dict[Track, Sighting]:
-        # Once missed, a head must look as much like one as a new head that the detector is unsure
-        # of. Otherwise its track would take hold of whatever passes by that place.
+        # Once missed, or not where it was expected, a head must look as much like one as a new
+        # head that the detector is unsure of. Otherwise its track would take hold of what is near.
         resume_logit = max(self.settings.least_evidence - fit.offset, KEEP_LOGIT)
-        return {
-            track: sighting
-            for track, sighting in zip(tracks, sightings)
-            if sighting.face_logit > (KEEP_LOGIT if track.seen_at >= self.before else resume_logit)
-            and sighting.is_visible(self.scene.camera)
-        }
+        there = {}
+        for track, view, sighting in zip(tracks, views, sightings):
+            is_unbroken = track.seen_at >= self.before and sighting.view is view
+            least = KEEP_LOGIT if is_unbroken else resume_logit
+            if sighting.face_logit > least and sighting.is_visible(self.scene.camera):
+                there[track] = sighting
+        return there
 
     def _has_turned(self, track: Track, head: Sighting) -> bool:
         """Whether turning explains that the face is gone."""

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from headpose_ros.attention import classes
+from headpose_ros.attention.target_choice import TargetChoice
+from headpose_ros.attention.targets import faced_target, people_ahead
 from headpose_ros.detection.detector import make_detector
 from headpose_ros.detection.per_head import load_readers, with_readings
 from headpose_ros.detection.pose import PoseEstimator
@@ -27,18 +29,18 @@ from headpose_ros.settings.declarations import check_names
 from headpose_ros.settings.parameters import TrackerSettings, check_live, values_of
 from headpose_ros.support.stopwatch import Stopwatch
 from headpose_ros.tracking.clock import FrameClock, Step
-from headpose_ros.tracking.describe import head_of, judge
+from headpose_ros.tracking.describe import Seen, class_scores, head_of, ray_of
 from headpose_ros.tracking.following import Following
 from headpose_ros.tracking.head import Head
 from headpose_ros.tracking.lens_choice import LensChoice
 from headpose_ros.tracking.placement import check_depth, place
+from headpose_ros.tracking.roster import Roster
 from headpose_ros.tracking.routine_search import RoutineSearch
-from headpose_ros.tracking.tracks import Track, assign
+from headpose_ros.tracking.selection import Primary, claim, is_seated, nearest_first
+from headpose_ros.tracking.tracks import Track
 
 # For this long after a head is lost, every frame is searched for it.
 SEARCH_SECONDS = 0.25
-# Another head takes the primary one's place, or the last of `max_faces`, when this much nearer.
-TAKE_OVER_RATIO = 0.8
 
 
 class HeadTracker:
@@ -64,7 +66,8 @@ class HeadTracker:
         self._ids = itertools.count(1)
         self._frame_size = 0, 0
         self.lens = LensChoice()
-        # What was wrong with the last frame's calibration or depth, and so was not used.
+        # What was wrong with the last frame's calibration or depth, and so was not used; or
+        # with the settings.
         self.doubts: list[str] = []
         # Whether `update` dropped its last frame, for being older than the one before.
         self.was_late = False
@@ -76,11 +79,10 @@ class HeadTracker:
         self._forget()
 
     def _forget(self) -> None:
-        self._tracks: list[Track] = []
+        self._roster = Roster()
         self._heads: list[Head] = []
-        self._primary: int | None = None
+        self._primary = Primary()
         self._searched_at = -math.inf
-        self._fixed_frame: Transform | None = None
         self._routine_search = RoutineSearch(self.search)
 
     def configure(self, **changes: Any) -> None:
@@ -107,9 +109,10 @@ class HeadTracker:
         """The heads in one photo, the nearest face first, numbered from 1. It changes no track."""
         scene = self._scene(image, camera, depth)
         found = self.search.find(scene, self.settings, [])
-        sightings = sorted(found, key=_claim)[: self.settings.max_faces]
-        tracks = [Track(number, sighting, 0.0) for number, sighting in enumerate(sightings, 1)]
-        return self._heads_of(scene, sightings, tracks, now=0.0, depth=depth, frames=frames or {})
+        pairs = self._given_places([(sighting, None) for sighting in found], scene.camera, now=0.0)
+        return self._heads_of(
+            scene, pairs, ids=itertools.count(1), now=0.0, depth=depth, frames=frames or {}
+        )
 
     def update(
         self,
@@ -139,12 +142,13 @@ class HeadTracker:
         if step is Step.RESTART or size != self._frame_size:
             self._forget()
             self._frame_size = size
-        now = self._clock.now
-        self._drop_lost_tracks(before, now)
-        self._follow_camera(frames.get(self.settings.fixed_frame))
-        sightings, tracks = self._pair_with_tracks(self._sight(scene, before, now), now)
-        heads = self._heads_of(scene, sightings, tracks, now=now, depth=depth, frames=frames)
-        self._heads = self._primary_first(heads)
+        now, roster, settings = self._clock.now, self._roster, self.settings
+        roster.drop_lost(before, now, settings)
+        if settings.fixed_frame in frames:
+            roster.follow_camera(frames[settings.fixed_frame], now, settings.eye_span)
+        pairs = self._pair_with_tracks(scene, self._sight(scene, before, now), before, now)
+        heads = self._heads_of(scene, pairs, ids=self._ids, now=now, depth=depth, frames=frames)
+        self._heads = self._primary.put_first(heads, now, settings)
         return list(self._heads)
 
     def camera_for(self, frame: Frame, camera: Camera | None) -> Camera:
@@ -160,23 +164,9 @@ class HeadTracker:
             check_depth(depth)
         fitted = self.camera_for(frame, camera)
         self.doubts = [self.lens.doubt] if self.lens.doubt else []
+        if self.settings.doubt:
+            self.doubts.append(self.settings.doubt)
         return Scene(frame, fitted, self.settings.mount)
-
-    def _drop_lost_tracks(self, before: float, now: float) -> None:
-        lost_seconds = self.settings.lost_seconds
-        if now - before > 2 * max(lost_seconds, 1.0):
-            self._tracks = []
-        # The time of one slow frame is not held against a track that was seen in the last one.
-        since = min(now - lost_seconds, before)
-        self._tracks = [track for track in self._tracks if track.seen_at >= since]
-
-    def _follow_camera(self, fixed_frame: Transform | None) -> None:
-        """Tracks are kept in the camera's frame, and moved against the camera's own motion."""
-        if fixed_frame and self._fixed_frame:
-            motion = fixed_frame.after(self._fixed_frame.inverse())
-            for track in self._tracks:
-                track.move(motion, self.settings.eye_span)
-        self._fixed_frame = fixed_frame
 
     def _sight(self, scene: Scene, before: float, now: float) -> list[Sighting]:
         """Looks where each head should be, and searches if one is missing or a search is due."""
@@ -184,7 +174,7 @@ class HeadTracker:
         if not self.pose.tracks:
             return self.search.find(scene, settings, [])
         since = min(now - SEARCH_SECONDS, before)
-        recent = [track for track in self._tracks if track.seen_at >= since]
+        recent = [track for track in self._roster.tracks if track.seen_at >= since]
         followed = Following(self.search, settings, scene, before, now).heads(recent)
         if len(followed) < len(recent):
             self._searched_at = now
@@ -196,75 +186,80 @@ class HeadTracker:
         return followed
 
     def _pair_with_tracks(
-        self, found: list[Sighting], now: float
-    ) -> tuple[list[Sighting], list[Track]]:
-        """The sightings to report, and the track of each. New heads get new tracks."""
-        reported = {head.id for head in self._heads}
+        self, scene: Scene, found: list[Sighting], before: float, now: float
+    ) -> list[tuple[Sighting, Track]]:
+        roster = self._roster
+        owners = roster.assign(scene, found, before, now)
+        pairs = self._given_places(list(zip(found, owners)), scene.camera, now)
+        roster.note(scene, pairs, now)
+        return pairs
 
-        def rank(pair: tuple[Sighting, Track | None]) -> tuple[bool, float]:
-            sighting, track = pair
-            stays = track is not None and track.id in reported
-            return _claim(sighting, TAKE_OVER_RATIO if stays else 1.0)
-
-        pairs = sorted(zip(found, assign(self._tracks, found, now)), key=rank)
-        sightings, tracks = [], []
-        for sighting, track in pairs[: self.settings.max_faces]:
-            if track is None:
-                track = Track(next(self._ids), sighting, now)
-                self._tracks.append(track)
-            sightings.append(sighting)
-            tracks.append(track)
-        return sightings, tracks
+    def _given_places(
+        self, pairs: list[tuple[Sighting, Track | None]], camera: Camera, now: float
+    ) -> list[tuple[Sighting, Track]]:
+        """Those with the best claims to the places of `max_faces`. New heads get new tracks."""
+        if len(pairs) > 1:
+            pairs.sort(key=lambda pair: claim(*pair, camera, self.settings))
+        return [
+            (sighting, track or Track(sighting, now))
+            for sighting, track in pairs[: self.settings.max_faces]
+        ]
 
     def _heads_of(
         self,
         scene: Scene,
-        sightings: list[Sighting],
-        tracks: list[Track],
+        pairs: list[tuple[Sighting, Track]],
         *,
+        ids: Iterator[int],
         now: float,
         depth: np.ndarray | None,
         frames: Mapping[str, Transform],
     ) -> list[Head]:
         """Brings each track up to date with its sighting. The nearest face comes first."""
-        settings, heads = self.settings, []
-        for sighting, track in zip(with_readings(self._readers, scene, sightings), tracks):
-            placement = place(sighting, scene.camera, depth, settings)
-            if placement.doubt:
-                self.doubts.append(placement.doubt)
-            track.follow(sighting, placement, now, settings)
-            verdict = judge(sighting, placement, track, frames, settings)
-            track.attention = classes.choose(verdict.class_scores, track.attention)
-            track.turned_away = classes.is_turned_away(verdict.back_score, track.turned_away)
-            track.target.update(verdict.target, now, settings.target_hold)
-            if track.turned_away and settings.faces_only:
-                continue
-            heads.append(
-                head_of(sighting, placement, track, verdict, scene.camera, settings.rotation)
+        settings, shown, heads = self.settings, [], []
+        sightings = with_readings(self._readers, scene, [sighting for sighting, _ in pairs])
+        for sighting, (_, track) in zip(sightings, pairs):
+            if seen := self._follow(scene, sighting, track, now, depth):
+                track.id = track.id or next(ids)
+                shown.append(seen)
+        people = people_ahead({seen.track.id: seen.ray for seen in shown})
+        for seen, person in zip(shown, people):
+            choice = seen.track.target
+            faced, scores = faced_target(
+                seen.ray,
+                settings.targets,
+                frames,
+                mount=settings.mount,
+                person=person,
+                last=choice.faced,
             )
-        return sorted(heads, key=lambda head: (head.turned_away, _distance(head)))
+            choice.update(faced, now, settings.target_hold)
+            heads.append(head_of(seen, scores, scene.camera, frames, settings))
+        return nearest_first(heads)
 
-    def _primary_first(self, heads: list[Head]) -> list[Head]:
-        for index, head in enumerate(heads):
-            if head.turned_away != heads[0].turned_away:
-                break
-            if head.id == self._primary and _distance(heads[0]) > TAKE_OVER_RATIO * _distance(head):
-                heads.insert(0, heads.pop(index))
-                break
-        if heads:
-            self._primary = heads[0].id
-        return heads
+    def _follow(
+        self, scene: Scene, sighting: Sighting, track: Track, now: float, depth: np.ndarray | None
+    ) -> Seen | None:
+        """None for a head that is followed, but not reported."""
+        settings = self.settings
+        placement = place(sighting, scene.camera, depth, settings)
+        if placement.doubt:
+            self.doubts.append(placement.doubt)
+        track.follow(sighting, placement, now, settings)
+        scores, back_score = class_scores(sighting, track, settings)
+        track.attention = classes.choose(scores, track.attention)
+        track.turned_away = classes.is_turned_away(back_score, track.turned_away)
+        ray = ray_of(sighting, placement, track, settings)
+        track.is_reported = not (track.turned_away and settings.faces_only) and is_seated(
+            sighting, math.hypot(*ray.origin), scene.camera, settings, stays=track.is_reported
+        )
+        if not track.is_reported:
+            # What it last looked at is stale by the time that it is reported again.
+            track.target = TargetChoice()
+            return None
+        return Seen(sighting, placement, track, scores, ray)
 
 
 def _merged(followed: list[Sighting], found: list[Sighting]) -> list[Sighting]:
     """A face that a search finds replaces a skull that was followed in its place."""
     return [old for old in followed if not any(map(old.overlaps, found))] + found
-
-
-def _distance(head: Head) -> float:
-    return math.hypot(*head.position.tolist())
-
-
-def _claim(sighting: Sighting, factor: float = 1.0) -> tuple[bool, float]:
-    """The order in which heads get the places of `max_faces`: faces first, then the nearest."""
-    return sighting.facing > classes.BACK, math.hypot(*sighting.eye) * factor

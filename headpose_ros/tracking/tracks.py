@@ -1,35 +1,34 @@
-"""What is remembered of each person between frames, and which sighting is whose."""
+"""What is remembered of each person between frames."""
 
 from __future__ import annotations
 
 import math
 
+import numpy as np
+
+from headpose_ros.attention.target_choice import TargetChoice
+from headpose_ros.detection.eyes import ROLE as EYES
 from headpose_ros.detection.pose import PoseEstimator
 from headpose_ros.detection.sides import doubtful
-from headpose_ros.detection.sighting import SKULL_BEHIND, SKULL_ONLY, Sighting
+from headpose_ros.detection.sighting import Sighting
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.rotations import ZERO, Quaternion, Transform, Vector
 from headpose_ros.imaging.view import Scene, View
 from headpose_ros.settings.parameters import TrackerSettings
 from headpose_ros.tracking.placement import Placement
-from headpose_ros.tracking.smoothing import PoseSmoother, share_of_new
-from headpose_ros.tracking.target_choice import TargetChoice
+from headpose_ros.tracking.smoothing import GazeSmoother, PoseSmoother, share_of_new
 
 VELOCITY_CUTOFF = 2.0
 # In crop sides.
 HOLD_WITHIN = 0.035
-# A sighting can be a track's when it is within this many eye spans of the prediction, and this
-# many more for each second that has passed. A head is about three spans wide.
-GATE, GATE_A_SECOND = 2.2, 6.0
-# What a doubling of distance, and a second out of sight, count for in spans.
-DOUBLING_COST, UNSEEN_COST = 3.0, 0.5
 
 
 class Track:
     """Points are in the camera's present optical frame, in eye spans; the pose is in metres."""
 
-    def __init__(self, number: int, sighting: Sighting, now: float) -> None:
-        self.id, self.seen_at = number, now
+    def __init__(self, sighting: Sighting, now: float) -> None:
+        # It gets its id when it is first reported, so that ignored heads use none up.
+        self.id, self.is_reported, self.seen_at = 0, False, now
         self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
         self.velocity = ZERO
         # When last seen: how far it was turned, and whether it was less than a sure face.
@@ -40,7 +39,20 @@ class Track:
         self.eye_span: float | None = None
         self.attention, self.target = "", TargetChoice()
         self.turned_away: bool | None = None
+        self.gaze = GazeSmoother()
         self._smoother: PoseSmoother | None = None
+        # A coarse picture of the head, which it must match to be followed across a scene cut.
+        self.likeness: np.ndarray | None = None
+        self.likeness_at = -math.inf
+        self._end_absence(sighting)
+
+    def _end_absence(self, sighting: Sighting) -> None:
+        # This one is not moved with the camera, so it shows how far that has looked away since.
+        self.last_seen_along = sighting.direction
+        # Why it is unseen: the way to a head that hides it; when it was last out of view; a cut.
+        self.hidden_by: Vector | None = None
+        self.out_of_view_at: float | None = None
+        self.cut_off = False
 
     @property
     def pose(self) -> tuple[Vector, Quaternion]:
@@ -71,7 +83,12 @@ class Track:
             self._smoother.update(position, sighting.orientation, seconds, settings.smoothing)
         else:
             self._smoother = PoseSmoother(position, sighting.orientation)
-        if seconds > 0:
+        if settings.eyes:
+            eyes = sighting.readings.get(EYES)
+            self.gaze.update(eyes, sighting.orientation, now, settings.smoothing)
+        if self.hidden_by or self.out_of_view_at:
+            self.velocity = ZERO
+        elif seconds > 0:
             # Distance is too noisy to extrapolate, so only motion across the view counts.
             level = rotations.scale(sighting.direction, math.hypot(*self.centre))
             velocity = rotations.scale(rotations.add(level, self.centre, -1.0), 1 / seconds)
@@ -80,6 +97,7 @@ class Track:
         self.centre, self.roll, self.view = sighting.centre, sighting.roll, sighting.view
         self.facing, self.doubtful = sighting.facing, doubtful(sighting)
         self.seen_at = now
+        self._end_absence(sighting)
 
     def move(self, motion: Transform, usual_eye_span: float) -> None:
         """`motion` takes points from the camera's last frame into its present one, in metres."""
@@ -89,30 +107,8 @@ class Track:
         self.velocity = rotations.rotate(motion.rotation, self.velocity)
         turned = rotations.multiply(motion.rotation, self.view.rotation)
         self.view = self.view._replace(rotation=turned)
+        self.gaze.move(motion.rotation)
+        if self.hidden_by:
+            self.hidden_by = rotations.rotate(motion.rotation, self.hidden_by)
         if self._smoother:
             self._smoother.move(motion)
-
-
-def assign(tracks: list[Track], sightings: list[Sighting], now: float) -> list[Track | None]:
-    """The track of each sighting: the closest pairs first, and no track twice."""
-    pairs = []
-    for number, track in enumerate(tracks):
-        predicted, unseen = track.predicted(now), now - track.seen_at
-        direction, distance = rotations.unit(predicted), math.hypot(*track.centre)
-        gate = GATE + GATE_A_SECOND * unseen
-        if track.facing > SKULL_ONLY:
-            # It may have been read the wrong way round, with its face on the skull's other side.
-            gate += SKULL_BEHIND
-        for index, sighting in enumerate(sightings):
-            cost = math.dist(direction, sighting.direction) * distance
-            if cost < gate:
-                cost += DOUBLING_COST * abs(math.log2(sighting.distance / distance))
-                if cost < gate:
-                    pairs.append((cost + UNSEEN_COST * unseen, number, index))
-    owners: list[Track | None] = [None] * len(sightings)
-    taken = set()
-    for _, number, index in sorted(pairs):
-        if number not in taken and owners[index] is None:
-            owners[index] = tracks[number]
-            taken.add(number)
-    return owners

@@ -5,9 +5,9 @@ import pytest
 
 from headpose_ros import Rectangle, Sphere
 from headpose_ros.attention import classes as attention
-from headpose_ros.attention.targets import faced_target
+from headpose_ros.attention.target_choice import TargetChoice
+from headpose_ros.attention.targets import Ray, faced_target
 from headpose_ros.geometry import rotations
-from headpose_ros.tracking.target_choice import TargetChoice
 
 EYES = (0.0, 0.0, 1.0)
 
@@ -71,7 +71,7 @@ def test_a_class_holds_at_its_border():
 
 def faced(targets, point, degrees=5):
     direction = rotations.unit(rotations.add(point, EYES, -1))
-    return faced_target(targets, {}, EYES, direction, math.radians(degrees), 0.0)[0]
+    return faced_target(Ray(EYES, direction, math.radians(degrees), 0.0), targets, {})[0]
 
 
 def test_the_target_that_is_missed_least_wins_and_then_the_nearest():

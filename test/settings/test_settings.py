@@ -39,7 +39,7 @@ def test_only_tuning_settings_change_while_running(tracker):
         tracker.configure(threads=2)
 
 
-@pytest.mark.parametrize(("name", "count"), [("reception", 3), ("cabin", 6)])
+@pytest.mark.parametrize(("name", "count"), [("reception", 2), ("cabin", 6)])
 def test_the_examples_load(name, count):
     tracker, _ = settings_from_values(read_parameter_file(ROOT / "config" / f"{name}.yaml"))
     assert len(tracker.targets) == count

@@ -97,7 +97,7 @@ def test_ten_thousand_passers_by_leave_nothing_behind(tracker):
     tracker.pose.settle = lambda *_: []
     for number in range(20_000):
         heads = tracker.update(frame, number * 0.6, camera)
-    assert heads[0].id == 10_000 and len(tracker._tracks) == 1
+    assert heads[0].id == 10_000 and len(tracker._roster.tracks) == 1
 
 
 def test_two_people_cross_and_keep_their_ids(tracker):
