@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Transform
+from headpose_ros.imaging.decoded import Display
 from headpose_ros.imaging.frame import Frame
 
 if TYPE_CHECKING:
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
 
 # Is told of damage that reading can get past.
 Report = Callable[[str], None]
+
+
+class Decoded(NamedTuple):
+    # A PyAV VideoFrame.
+    frame: Any
+    display: Display
 
 
 class Shot(NamedTuple):
@@ -38,6 +45,10 @@ class Shot(NamedTuple):
     transforms: Mapping[str, Transform] = MappingProxyType({})
     # Whether the camera has been repeating this picture, so that it tells nothing of the present.
     frozen: bool = False
+    # What a recorded frame lacks.
+    doubts: tuple[str, ...] = ()
+    # A video's frame as it was decoded, for writing it again with no change of colours.
+    decoded: Decoded | None = None
 
     @property
     def stamp(self) -> float:

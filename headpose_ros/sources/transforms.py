@@ -54,6 +54,9 @@ class TransformTree:
             link.period = min(gap, 2 * link.period) if link.period else gap
             link.parent, link.latest = parent, nanoseconds
 
+    def forget_link(self, child: str) -> None:
+        self._links.pop(child, None)
+
     def forget_moving_links(self) -> None:
         self._links = {child: link for child, link in self._links.items() if link.latest is None}
 

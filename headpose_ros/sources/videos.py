@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import io
+import itertools
 import math
+import statistics
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.imaging.decoded import Display, frame_from_decoded
-from headpose_ros.sources.recording import Report, Shot, refuse
+from headpose_ros.sources.recording import Decoded, Report, Shot, refuse
 
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts"),
@@ -66,6 +68,19 @@ def _rate(container: Any) -> float:
     return rate if 0 < rate < 1000 else _USUAL_RATE
 
 
+def _usual_gap(container: Any) -> float:
+    """Seconds between the first frames. 0 if they do not tell."""
+    import av
+
+    times = []
+    with suppress(av.FFmpegError):
+        for packet in itertools.islice(container.demux(container.streams.best("video")), 16):
+            if packet.pts is not None:
+                times.append(float(packet.pts * packet.time_base))
+    gaps = [later - earlier for earlier, later in itertools.pairwise(sorted(times))]
+    return statistics.median_low(gaps) if gaps else 0.0
+
+
 def _promised_seconds(container: Any) -> float:
     if container.format.name == "avi":
         # FFmpeg shortens a cut AVI's duration to what is there, but leaves its count of frames.
@@ -111,7 +126,9 @@ class Video:
 
     def rate(self) -> float:
         with opened_video(self.path) as container:
-            return _rate(container)
+            stated, gap = _rate(container), _usual_gap(container)
+        # A time-lapse often states the camera's rate, and not its own.
+        return 1 / gap if gap > max(1.0, 2 / stated) else stated
 
     def shots(self, report: Report = refuse) -> Iterator[Shot]:
         with opened_video(self.path) as container:
@@ -123,8 +140,12 @@ class Video:
                 # A raw stream has no timestamps.
                 stated = (decoded.time or 0.0) - start
                 stamp = stated if stated > stamp else stamp + period
-                frame = frame_from_decoded(decoded, display)
-                yield Shot(number=number, nanoseconds=round(stamp * 1e9), frame=frame)
+                yield Shot(
+                    number=number,
+                    nanoseconds=round(stamp * 1e9),
+                    frame=frame_from_decoded(decoded, display),
+                    decoded=Decoded(decoded, display),
+                )
             reached = float(decoding.end) - min((container.start_time or 0) / 1e6, 0.0)
         if display is None:
             raise HeadPoseError(

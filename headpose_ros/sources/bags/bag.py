@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import itertools
-import logging
 import os
+import statistics
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from headpose_ros.errors import HeadPoseError
 from headpose_ros.geometry.calibration import camera_info_topic, is_rectified
+from headpose_ros.sources.bags.recorded_tf import RecordedTf, is_static, tf_topics
 from headpose_ros.sources.bags.storage import BagStorage
 from headpose_ros.sources.bags.video_topics import DEFINITIONS, VideoDecoder, header_of, video_codec
 from headpose_ros.sources.image_messages import (
@@ -25,9 +26,10 @@ from headpose_ros.sources.pairing import Arrival, Pairing
 from headpose_ros.sources.recording import Report, Shot, refuse
 from headpose_ros.support.tally import Tally
 
-_log = logging.getLogger(__name__)
 # Seconds since 1970. A simulator's clock starts at zero, and its camera may well repeat a picture.
 EARLIEST_REAL_TIME = 1e9
+# Each publisher of static transforms sends one message.
+MOST_EARLY_STATIC = 100
 
 
 class _Topics(NamedTuple):
@@ -71,6 +73,9 @@ class Bag:
     info_topic: str = ""
     depth_topic: str = ""
     frozen_seconds: float = 0.0
+    # The tf frames whose poses each shot should have, and the frame of images that name none.
+    tf_frames: tuple[str, ...] = ()
+    default_frame_id: str = ""
 
     def _images(self, storage: BagStorage) -> tuple[str, int]:
         """The image topic's name in the bag, and its number of messages."""
@@ -104,7 +109,12 @@ class Bag:
             records = storage.records([self._images(storage)[0]])
             times = [record.nanoseconds for record, _ in zip(records, range(30))]
         span = (times[-1] - times[0]) * 1e-9 if times else 0.0
-        return min(max((len(times) - 1) / span, 1.0), 240.0) if span > 0 else 1.0
+        if span <= 0:
+            return 1.0
+        rate = min((len(times) - 1) / span, 240.0)
+        # One pause among the first frames does not make it a time-lapse.
+        usual_gap = statistics.median(b - a for a, b in itertools.pairwise(times)) * 1e-9
+        return rate if usual_gap > 1 else max(rate, 1.0)
 
     def shots(self, report: Report = refuse) -> Iterator[Shot]:
         with BagStorage(self.path) as storage:
@@ -126,14 +136,32 @@ class Bag:
 
     def _paired(self, storage: BagStorage, topics: _Topics, report: Report) -> Iterator[Shot]:
         ready: list[Shot] = []
-        doubts, damaged = Tally(), Tally()
+        doubts: list[str] = []
+        damaged, tf = Tally(), RecordedTf()
+
+        def deliver(shot: Shot) -> None:
+            ready.append(shot._replace(doubts=tuple(doubts)))
+            doubts.clear()
+
         lens = Lens.on_topic(topics.info, is_rectified(topics.images))
-        pairing = Pairing(lens, ready.append, doubts.add, depth_topic=topics.depth)
+        pairing = Pairing(
+            lens,
+            deliver,
+            doubts.append,
+            depth_topic=topics.depth,
+            default_frame_id=self.default_frame_id,
+            transforms=tf.tree,
+        )
+        pairing.tf_frames = self.tf_frames
+        of_tf = tf_topics(storage.topics, topics.images) if self.tf_frames else []
         decoder: VideoDecoder | None = None
         has_clock = any(_absolute(topic) == "/clock" for topic, _ in storage.topics)
-        # The first image may have been recorded before the first CameraInfo.
-        first_info = list(itertools.islice(storage.records([topics.info]), 1))
-        for record in itertools.chain(first_info, storage.records(topics)):
+        # The first image may have been recorded before the first CameraInfo, and before the
+        # static transforms, which a live node gets at once. Of those, the earliest must win.
+        early = list(itertools.islice(storage.records([topics.info]), 1))
+        if static := [topic for topic in of_tf if is_static(topic)]:
+            early += reversed(list(itertools.islice(storage.records(static), MOST_EARLY_STATIC)))
+        for record in itertools.chain(early, storage.records([*topics, *of_tf])):
             arrival = Arrival(record.nanoseconds, record.nanoseconds / 1e9)
             is_simulated = has_clock or arrival.seconds < EARLIEST_REAL_TIME
             pairing.frozen_seconds = 0.0 if is_simulated else self.frozen_seconds
@@ -141,6 +169,8 @@ class Bag:
                 message = storage.message(record)
                 if record.topic == topics.info:
                     lens.add(message, arrival.seconds)
+                elif record.topic in of_tf:
+                    tf.add(message, is_static(record.topic))
                 elif record.topic == topics.depth:
                     pairing.add_depth(message, arrival)
                 elif codec := video_codec(message):
@@ -158,7 +188,5 @@ class Bag:
                 pairing.add_frame(frame, arrival, header)
         pairing.release()
         yield from ready
-        for count, doubt in doubts:
-            _log.warning("%s, in %d of its frames: %s", self.path, count, doubt)
         for count, cause in damaged:
             report(f"{self.path}: {count} messages were passed over. {cause}")

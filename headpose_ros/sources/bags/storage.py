@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.sources.bags.recorded_tf import OLD_TF_MESSAGE, ROS1_DEFINITION, TF_MESSAGE
 from headpose_ros.sources.bags.salvage import Record, is_ros1_in_mcap, salvage
 from headpose_ros.sources.bags.video_topics import DEFINITIONS
 
@@ -37,6 +38,9 @@ class BagStorage(ExitStack):
         self._is_ros1 = in_mcap or path.suffix.lower() == ".bag"
         # The types that are read here are the same in every distribution.
         self._types = get_typestore(Stores.ROS1_NOETIC if self._is_ros1 else Stores.ROS2_HUMBLE)
+        if self._is_ros1:
+            for kind in (TF_MESSAGE, OLD_TF_MESSAGE):
+                self._types.register(get_types_from_msg(ROS1_DEFINITION, kind))
         self._reader: AnyReader | None = None
         self.damage = ""
         self.topics: Counter[tuple[str, str]] = Counter()
