@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,13 @@ from rosbags.rosbag2 import StoragePlugin
 from rosbags.rosbag2 import Writer as BagWriter
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from headpose_ros.events.event import PRESENT, Event
+from headpose_ros.events.monitor import ABSENT
 from headpose_ros.messages.definitions import VISION_MSGS
 from headpose_ros.messages.names import Names
-from headpose_ros.messages.result import Result
-from headpose_ros.messages.topics import output_topics
-from headpose_ros.offline.rows import Row, Writer
+from headpose_ros.messages.result import result_of
+from headpose_ros.messages.topics import EVENTS, output_topics
+from headpose_ros.offline.rows import Row
 from headpose_ros.settings.parameters import TrackerSettings
 from headpose_ros.support.files import writing
 
@@ -56,48 +59,64 @@ def full_name(name: str) -> str:
     return name if "/msg/" in name else name.replace("/", "/msg/")
 
 
+def _later(event: Event, seconds: float) -> Event:
+    end = None if event.end is None else event.end + seconds
+    return replace(event, start=event.start + seconds, end=end)
+
+
 class _Recorder:
     def __init__(self, bag: BagWriter, settings: TrackerSettings, frame_id: str) -> None:
-        self._bag, self._settings, self._types, self._names = bag, settings, Types(), Names()
-        self._frame_id = frame_id or self._names.camera_frame
+        self._bag, self._settings, self._types = bag, settings, Types()
+        self._frame_id = frame_id or Names().camera_frame
         self._topics = [
-            (
-                bag.add_connection(
-                    "/" + topic.lstrip("/"), full_name(kind), typestore=self._types.store
-                ),
-                fill,
-            )
-            for topic, (kind, fill) in output_topics().items()
+            (self._connect(topic, kind), fill) for topic, (kind, fill) in output_topics().items()
         ]
-        self._source, self._shift, self._latest = "", 0, -SECOND
+        self._events = self._connect(EVENTS, "std_msgs/String")
+        self._latest = -SECOND
 
-    def write(self, row: Row) -> None:
-        if row.source != self._source:
-            # Videos all start at zero, so each is put after the one before.
-            self._source, self._names = row.source, Names()
-            self._shift = (
-                0 if row.nanoseconds > self._latest else self._latest + SECOND - row.nanoseconds
-            )
-        time = max(row.nanoseconds + self._shift, 0)
+    def _connect(self, topic: str, kind: str) -> Any:
+        name = "/" + topic.lstrip("/")
+        return self._bag.add_connection(name, full_name(kind), typestore=self._types.store)
+
+    def write(self, rows: Iterable[Row]) -> None:
+        """Those of one input."""
+        names, shift = Names(), None
+        for row in rows:
+            if shift is None:
+                # Videos all start at zero, so each is put after the one before.
+                is_later = row.nanoseconds > self._latest
+                shift = 0 if is_later else self._latest + SECOND - row.nanoseconds
+            self._write_row(row, names, shift)
+
+    def _write_row(self, row: Row, names: Names, shift: int) -> None:
+        time = max(row.nanoseconds + shift, 0)
         self._latest = max(self._latest, time)
         new = self._types.new
         header = new("std_msgs/Header")
         header.stamp.sec, header.stamp.nanosec = divmod(time, SECOND)
         header.frame_id = row.frame_id or self._frame_id
-        face_ids = self._names.faces(head.id for head in row.heads)
-        result = Result(
-            header=header,
-            heads=row.heads,
-            face_ids=face_ids,
-            view_frame=self._names.view_frame,
-            settings=self._settings,
+        result = result_of(
+            names,
+            header,
+            row.heads,
+            self._settings,
+            events=[_later(event, shift / SECOND) for event in row.events],
+            # A photo has no monitor to tell.
+            state=row.state or (PRESENT if row.heads else ABSENT),
+            known_frames=row.known_frames,
         )
         for connection, fill in self._topics:
             message = new(connection.msgtype)
             if fill(message, result, new) is not False:
-                self._bag.write(
-                    connection, time, self._types.store.serialize_cdr(message, connection.msgtype)
-                )
+                self._send(connection, time, message)
+        for text in result.events:
+            message = new(self._events.msgtype)
+            message.data = text
+            self._send(self._events, time, message)
+
+    def _send(self, connection: Any, time: int, message: Any) -> None:
+        data = self._types.store.serialize_cdr(message, connection.msgtype)
+        self._bag.write(connection, time, data)
 
 
 def _is_our_mcap(path: Path) -> bool:
@@ -109,7 +128,7 @@ def _is_our_mcap(path: Path) -> bool:
     except Exception:  # Damage surfaces as anything from struct or mcap.
         return False
     topics = {channel.topic for channel in summary.channels.values()} if summary else set()
-    ours = {"/" + topic.lstrip("/") for topic in output_topics()}
+    ours = {"/" + topic.lstrip("/") for topic in (*output_topics(), EVENTS)}
     return library.startswith("rosbags") and "/head_pose/faces" in topics and topics <= ours
 
 
@@ -124,7 +143,9 @@ def is_our_bag(path: Path) -> bool:
 
 
 @contextmanager
-def bag_writer(path: Path, settings: TrackerSettings, frame_id: str) -> Iterator[Writer]:
+def bag_writer(
+    path: Path, settings: TrackerSettings, frame_id: str
+) -> Iterator[Callable[[Iterable[Row]], None]]:
     """A path in .mcap gives that one file, and any other a bag folder."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)

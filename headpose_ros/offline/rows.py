@@ -1,10 +1,12 @@
-"""One frame's results, as they pass from the workers to the writers."""
+"""One frame's results, and the two lines of JSON in which they are stored."""
 
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from headpose_ros.events.event import Event
 from headpose_ros.tracking.head import Head
 
 
@@ -13,25 +15,34 @@ class Row(NamedTuple):
     frame: int
     stamp: float
     heads: list[Head]
-    is_photo: bool = False
     frame_id: str = ""
     nanoseconds: int = 0
-    # In degrees. 0 for a frame that has a calibration.
-    assumed_fov: float = 0.0
+    # The tf frames whose poses are known.
+    known_frames: Sequence[str] = ()
+    # The monitor's news, and its state. A photo has neither.
+    events: Sequence[Event] = ()
+    state: str = ""
 
-    def public_fields(self) -> dict[str, Any]:
+    def public_line(self) -> str:
         """A row of `--jsonl`."""
         heads = [head.as_dict() for head in self.heads]
-        return {"source": self.source, "frame": self.frame, "stamp": self.stamp, "heads": heads}
+        fields = {"source": self.source, "frame": self.frame, "stamp": self.stamp, "heads": heads}
+        return json.dumps(fields) + "\n"
 
-    def to_json(self) -> str:
-        return json.dumps(self._asdict() | self.public_fields())
+    def context_line(self) -> str:
+        """The rest, which only a bag needs."""
+        fields = {
+            "frame_id": self.frame_id,
+            "nanoseconds": self.nanoseconds,
+            "known_frames": self.known_frames,
+            "events": [event.as_dict() for event in self.events],
+            "state": self.state,
+        }
+        return json.dumps(fields) + "\n"
 
     @classmethod
-    def from_json(cls, line: str) -> Row:
-        fields = json.loads(line)
-        return cls(**fields | {"heads": [Head.from_dict(head) for head in fields["heads"]]})
-
-
-class Writer(Protocol):
-    def __call__(self, row: Row, /) -> None: ...
+    def from_lines(cls, public: str, context: str) -> Row:
+        fields = json.loads(public) | json.loads(context)
+        fields["heads"] = [Head.from_dict(head) for head in fields["heads"]]
+        fields["events"] = [Event(**event) for event in fields["events"]]
+        return cls(**fields)

@@ -10,10 +10,14 @@ from typing import IO, Any
 
 import numpy as np
 
-from headpose_ros.drawing.annotation import fitted
+from headpose_ros.drawing.annotation import annotated, fitted
 from headpose_ros.errors import HeadPoseError
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.offline.planes import Colours, annotated_planes, plain_colours
+from headpose_ros.sources.recording import Shot
 from headpose_ros.sources.videos import codec_of, opened_video
 from headpose_ros.support.files import atomic_file, writing
+from headpose_ros.tracking.head import Head
 
 _CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
 # Tells our videos from a user's own, which are never replaced.
@@ -65,10 +69,11 @@ class _Encoder(ExitStack):
 
     def __init__(self, path: Path, rate: float) -> None:
         super().__init__()
+        check_video_name(path)
         self._path, self._rate = path, Fraction(rate).limit_denominator(1001)
         self._stream: Any = None
 
-    def _start(self, width: int, height: int) -> None:
+    def _start(self, width: int, height: int, colours: Colours) -> None:
         import av
 
         self._sink = _Sink(self.enter_context(atomic_file(self._path)))
@@ -81,15 +86,30 @@ class _Encoder(ExitStack):
         self._stream = container.add_stream("libx264", self._rate, {"preset": "ultrafast"})
         codec = codec_of(self._stream)
         codec.width, codec.height = self._size
-        self._to_frame = av.VideoFrame.from_ndarray
+        codec.colorspace, codec.color_range = colours.space, colours.range
+        codec.color_primaries, codec.color_trc = colours.primaries, colours.curve
+        self._colours, self._to_frame = colours, av.VideoFrame.from_ndarray
 
     def write(self, image: np.ndarray) -> None:
+        if self._stream is None:
+            self._start(image.shape[1], image.shape[0], Colours())
+        if image.shape[1::-1] != self._size:
+            image = fitted(image, self._size)
+        frame = self._to_frame(np.ascontiguousarray(image), format="bgr24")
+        self._encode(self._colours.converted(frame))
+
+    def write_annotated(self, shot: Shot, heads: list[Head], camera: Camera) -> None:
+        size = shot.frame.width, shot.frame.height
+        colours = plain_colours(shot)
+        if colours and self._stream is None:
+            self._start(*size, colours)
+        if shot.decoded and colours and (size, colours) == (self._size, self._colours):
+            self._encode(annotated_planes(shot.decoded, size, heads, camera, colours))
+        else:
+            self.write(annotated(shot.frame.bgr, heads, camera))
+
+    def _encode(self, frame: Any) -> None:
         with writing(self._path):
-            if self._stream is None:
-                self._start(image.shape[1], image.shape[0])
-            if image.shape[1::-1] != self._size:
-                image = fitted(image, self._size)
-            frame = self._to_frame(np.ascontiguousarray(image), format="bgr24")
             self._container.mux(self._stream.encode(frame))
             self._sink.check()
 
@@ -101,7 +121,16 @@ class _Encoder(ExitStack):
 @contextmanager
 def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
     """With no frame, there is no file."""
-    check_video_name(path)
     with _Encoder(path, rate) as encoder:
         yield encoder.write
+        encoder.finish()
+
+
+@contextmanager
+def annotating_writer(
+    path: Path, rate: float
+) -> Iterator[Callable[[Shot, list[Head], Camera], None]]:
+    """Likewise, and it draws the heads."""
+    with _Encoder(path, rate) as encoder:
+        yield encoder.write_annotated
         encoder.finish()

@@ -1,16 +1,21 @@
+import base64
 import csv
 import json
 import os
+import re
+from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from rosbags.highlevel import AnyReader
 
+from headpose_ros import Head
 from headpose_ros.cli.main import main
 from headpose_ros.sources.videos import Video
 from test.support.bags import START, write_bag
-from test.support.paths import data, hide, run
+from test.support.paths import ROOT, data, hide, run
 from test.support.pictures import degrees_between, with_heads, write_clip
 
 HEAD_FIELDS = {
@@ -66,16 +71,11 @@ def test_every_output_of_a_video(tmp_path):
     assert Video(tmp_path / "out.mp4").length() == 20
     assert (tmp_path / "out.html").read_text().count("<svg") == 2
     with AnyReader([tmp_path / "out"]) as bag:
-        assert {name: topic.msgcount for name, topic in bag.topics.items()} == dict.fromkeys(
-            [
-                "/tf",
-                *(
-                    f"/head_pose{name}"
-                    for name in ("", "/attention", "/target", "/faces", "/poses", "/markers")
-                ),
-            ],
-            20,
-        )
+        for name in ("", "/attention", "/target", "/faces", "/poses", "/markers", "/state"):
+            assert bag.topics[f"/head_pose{name}"].msgcount == 20
+        assert bag.topics["/tf"].msgcount == 20
+        gazes = sum(row["heads"][0]["gaze"] is not None for row in frames)
+        assert bag.topics["/head_pose/gaze"].msgcount == gazes
         (faces,) = bag.topics["/head_pose/faces"].connections
         assert (
             faces.digest
@@ -84,6 +84,61 @@ def test_every_output_of_a_video(tmp_path):
         first = bag.deserialize(next(bag.messages([faces]))[2], faces.msgtype).detections[0]
         assert first.results[0].pose.pose.position.z == frames[0]["heads"][0]["position"][2]
     assert not list(tmp_path.glob(".*"))
+
+
+def strings(path, topic):
+    with AnyReader([path]) as bag:
+        return [
+            (time / 1e9, bag.deserialize(data, connection.msgtype).data)
+            for connection, time, data in bag.messages(bag.topics[topic].connections)
+        ]
+
+
+def test_events_are_in_their_table_and_in_the_bag(tmp_path):
+    clips = [write_clip(tmp_path / name, 20).name for name in ("a.mp4", "b.mp4")]
+    analyze(*clips, "--events", "events.csv", "--bag", "out", "--engage-seconds", 0.5)
+    header, *lines = (tmp_path / "events.csv").read_text().splitlines()
+    assert header == "source,id,kind,target,start,end"
+    for line in ("a.mp4,1,present,", "b.mp4,1,present,", "b.mp4,1,engaged,camera"):
+        assert f"{line},0.000000,0.950000" in lines
+    states = [state for _, state in strings(tmp_path / "out", "/head_pose/state")]
+    assert states[:9] == ["present"] * 9 and states[12:20] == ["engaged"] * 8
+    events = [json.loads(text) for _, text in strings(tmp_path / "out", "/head_pose/events")]
+    # The second input follows the first, a second later.
+    assert [(e["id"], e["start"], e["end"]) for e in events if e["kind"] == "present"] == [
+        ("h1", 0, None),
+        ("h1", 0, 0.95),
+        ("h1", 1.95, None),
+        ("h1", 1.95, pytest.approx(2.9)),
+    ]
+
+
+def test_gaze_and_eyelids_are_the_last_columns():
+    analyze(ROOT / "test/clips/still.mp4", "--csv", "out.csv", "--jsonl", "out.jsonl")
+    header, *lines = csv.reader(Path("out.csv").read_text().splitlines())
+    assert header[20:] == ["y1", "gaze_yaw", "gaze_pitch", "eyes_open"]
+    heads = [Head.from_dict(head) for row in rows() for head in row["heads"]]
+    assert len(heads) == len(lines) > 0
+    for head, cells in zip(heads, lines):
+        expected = [*(head.gaze_angles or (None, None)), head.eyes_open]
+        assert [float(c) if c else None for c in cells[21:]] == pytest.approx(expected, abs=0.006)
+
+
+def test_the_report_holds_faces_only_when_asked(tmp_path, tracker):
+    clip = write_clip(tmp_path / "clip.mp4", 4, faces=2)
+    analyze(clip, "--report", "plain.html", "--out", "kept", "--min-confidence", 0.77)
+    page = Path("plain.html").read_text()
+    assert "<img" not in page and page.index("<table") < page.index("<svg")
+    assert not any(b"/9j/" in file.read_bytes() for file in tmp_path.glob("kept/*/*"))
+    ending = page.partition("What made this report")[2]
+    assert all(text in ending for text in ("version", "detector.onnx", "0.77", "60 degrees"))
+    analyze(clip, "--report", "faces.html", "--thumbnails")
+    pictures = re.findall(r'base64,([^"]+)"', Path("faces.html").read_text())
+    assert len(pictures) == 2
+    for text in pictures:
+        picture = cv2.imdecode(np.frombuffer(base64.b64decode(text), np.uint8), cv2.IMREAD_COLOR)
+        assert len(tracker.estimate(picture)) == 1
+    assert "Add --report" in analyze(clip, "--thumbnails").output
 
 
 def test_a_bag_keeps_its_stamps_and_frame(tmp_path):

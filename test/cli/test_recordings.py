@@ -14,8 +14,9 @@ from click.testing import CliRunner
 from rosbags import rosbag2
 from rosbags.typesys import get_types_from_msg
 
-from headpose_ros import Camera, HeadPoseError
+from headpose_ros import Camera, Head, HeadPoseError
 from headpose_ros.cli.main import main
+from headpose_ros.drawing.annotation import annotated
 from headpose_ros.offline.bag_writer import Types
 from headpose_ros.sources.bags.video_topics import DEFINITIONS
 from headpose_ros.sources.videos import Video, codec_of
@@ -39,16 +40,20 @@ def analyze(*arguments):
     return [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()], result.output
 
 
-def write(name, pictures, codec="libx264", rate=10, pixel_aspect=1, sound_seconds=0, layout=None):
+def write(
+    name, pictures, codec="libx264", rate=10, pixel_aspect=1, sound_seconds=0, layout=None, step=1
+):
     with av.open(name, "w", format=layout) as container:
         stream = container.add_stream(codec, Fraction(rate).limit_denominator())
         encoder = codec_of(stream)
         encoder.height, encoder.width = pictures[0].shape[:2]
         encoder.sample_aspect_ratio = Fraction(pixel_aspect)
-        encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        encoder.pix_fmt = {"mjpeg": "yuvj420p", "ffv1": "yuv444p"}.get(codec, "yuv420p")
         sound = container.add_stream("pcm_s16le", 8000, layout="mono") if sound_seconds else None
-        for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")))
+        for number, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(picture, format="bgr24")
+            frame.pts = step * number
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
         for second in range(sound_seconds):
             silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.int16), layout="mono")
@@ -143,9 +148,30 @@ def test_a_playlist_opens_nothing_else():
         next(Video(Path("list.m3u8")).shots())
 
 
-def test_frames_far_apart_keep_their_true_times():
-    output = CliRunner().invoke(main, ["analyze", write("a.mkv", [FACE] * 20, rate=1 / 3)]).output
-    assert output.startswith("a.mkv: 20 frames, 60.0 s")
+@pytest.mark.parametrize("stated_rate", [1 / 3, 30])
+def test_frames_far_apart_keep_their_true_times_and_their_person(stated_rate):
+    pictures = [with_heads((130 + 12 * (n % 3), 110, 100), size=(320, 240)) for n in range(20)]
+    name = write("a.mkv", pictures, rate=stated_rate, step=round(3 * stated_rate))
+    output = CliRunner().invoke(main, ["analyze", name]).output
+    assert output.startswith("a.mkv: 20 frames, 60.0 s, 1 person")
+
+
+@pytest.mark.parametrize(
+    ("codec", "name", "pixel_aspect"),
+    [("libx264", "a.mp4", 1), ("libx264", "a.mp4", 2), ("mjpeg", "a.avi", 1), ("ffv1", "a.mkv", 1)],
+)
+def test_the_annotated_video_keeps_its_colours(codec, name, pixel_aspect):
+    picture = FACE.copy()
+    picture[:, 260:] = 30, 200, 60
+    stored = cv2.resize(picture, (320 // pixel_aspect, 240), interpolation=cv2.INTER_AREA)
+    write(name, [stored] * 3, codec, pixel_aspect=pixel_aspect)
+    rows, _ = analyze(name, "--video", "out.mp4")
+    heads = [Head.from_dict(head) for head in rows[-1]["heads"]]
+    expected = annotated(picture, heads, Camera.from_fov(320, 240))
+    *_, last = Video(Path("out.mp4")).shots()
+    error = cv2.absdiff(cv2.blur(last.frame.bgr, (5, 5)), cv2.blur(expected, (5, 5)))
+    drawn = cv2.absdiff(expected, picture).any(axis=2)
+    assert error[:, 280:].mean() < 3 and drawn.sum() > 1000 and error[drawn].mean() < 12
 
 
 def test_numbered_photos_are_tracked_when_given_a_rate():

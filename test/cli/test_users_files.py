@@ -19,6 +19,8 @@ from test.support.pictures import write_clip, write_foreign_clip
 OUTPUTS = {
     "--jsonl": "a.jsonl",
     "--csv": "a.csv",
+    "--events": "e.csv",
+    "--summary": "s.csv",
     "--video": "a.mp4",
     "--bag": "a",
     "--report": "a.html",
@@ -58,7 +60,7 @@ def test_only_what_we_wrote_is_replaced(tmp_path):
         (["clip.mp4", "--csv", os.devnull], "left alone"),
         *(
             (["clip.mp4", option, "notes.txt"], "left alone")
-            for option in ("--csv", "--jsonl", "--report", "--bag")
+            for option in ("--csv", "--events", "--summary", "--jsonl", "--report", "--bag")
         ),
         (["recorded", "--jsonl", "recorded/metadata.yaml"], "an input"),
         (["recorded", "--bag", "recorded/more.mcap"], "an input"),
@@ -83,7 +85,7 @@ def test_our_own_earlier_output_is_replaced(option, name):
     assert [analyze("clip.mp4", option, name, "--overwrite").exit_code for _ in range(2)] == [0, 0]
 
 
-@pytest.mark.parametrize("option", OUTPUTS)
+@pytest.mark.parametrize("option", ["--jsonl", "--csv", "--video", "--bag", "--report"])
 def test_a_full_disk_is_one_line_and_keeps_the_old_output(tmp_path, option):
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("a disk of the test's own needs the right to mount")
@@ -121,9 +123,7 @@ def under_way(tmp_path, monkeypatch, inputs):
     names = [f"{number}.mp4" for number in range(inputs)]
     outputs = ["--jsonl", "out.jsonl", "--report", "out.html", "--video", "out.mp4"]
     process = start("analyze", *names, *outputs, start_new_session=True)
-    while process.poll() is None and not any(
-        f.stat().st_size for f in tmp_path.glob("tmp*/0.jsonl")
-    ):
+    while process.poll() is None and not any(tmp_path.glob("tmp*/progress/0")):
         time.sleep(0.005)
     return process
 
