@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -43,22 +41,10 @@ def _free_name() -> Path:
 
 @contextmanager
 def _through_the_node() -> Iterator[Send]:
-    from headpose_ros.ros.transport import stay_on_this_machine
+    from headpose_ros.ros.clients.demo import exchange_with_node
 
-    stay_on_this_machine()
-    # On the CPU: a demo should not start a build of minutes that it will not see the end of.
-    command = [sys.executable, "-m", "headpose_ros", "node", "--ros-args", "-p", "backend:=cpu"]
-    # SOURCE may be a photo.
-    command += ["-p", "frozen_seconds:=0"]
-    with subprocess.Popen(command) as process:
-        try:
-            # Imported while the node starts.
-            from headpose_ros.ros.clients.demo import exchange_with
-
-            with exchange_with(process) as exchange:
-                yield exchange.send
-        finally:
-            process.terminate()
+    with exchange_with_node() as exchange:
+        yield exchange.send
 
 
 @contextmanager

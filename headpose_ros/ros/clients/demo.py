@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
-import subprocess
+import multiprocessing
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 import numpy as np
@@ -24,13 +26,13 @@ from headpose_ros.imaging.encodings import frame_from_image
 from headpose_ros.messages.reading import Answer, transform_of
 from headpose_ros.messages.topics import EVENTS
 from headpose_ros.ros.images import image_message
-from headpose_ros.ros.transport import own_transport
+from headpose_ros.ros.transport import own_transport, stay_on_this_machine
 
 START_SECONDS, ANSWER_SECONDS, ATTEMPTS = 60.0, 0.1, 20
 
 
 class Exchange:
-    def __init__(self, node: Node, process: subprocess.Popen) -> None:
+    def __init__(self, node: Node, process: BaseProcess) -> None:
         self._node, self._process = node, process
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
@@ -61,7 +63,7 @@ class Exchange:
     def _wait(self, done: Callable[[], bool], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not done() and time.monotonic() < deadline:
-            if self._process.poll() is not None:
+            if not self._process.is_alive():
                 raise HeadPoseError("The node has stopped. Its own message is above.")
             self._executor.spin_once(timeout_sec=0.05)
         return done()
@@ -99,13 +101,31 @@ class Exchange:
         )
 
 
+def _run_node() -> None:
+    from headpose_ros.ros.main import run
+
+    # On the CPU: a demo should not start a build of minutes that it will not see the end of.
+    # And no picture counts as frozen, since it may be given a photo.
+    try:
+        run(["--ros-args", "-p", "backend:=cpu", "-p", "frozen_seconds:=0"])
+    except HeadPoseError as error:
+        sys.exit(f"Error: {error}")
+
+
 @contextmanager
-def exchange_with(process: subprocess.Popen) -> Iterator[Exchange]:
+def exchange_with_node() -> Iterator[Exchange]:
+    stay_on_this_machine()
+    # A fork has our imports already, and so starts sooner. It must come before DDS's threads.
+    processes: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    process = processes.Process(target=_run_node, daemon=True)
+    process.start()
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     with own_transport():
         node = Node("headpose_demo", start_parameter_services=False, enable_rosout=False)
     try:
         yield Exchange(node, process)
     finally:
+        process.terminate()
         node.destroy_node()
         rclpy.shutdown()
+        process.join()
