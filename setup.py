@@ -13,7 +13,15 @@ ROS = [
     "ros-jazzy-std-srvs",
 ]
 CLUSTER = ["distributed"]
-TRAIN = ["matplotlib", "moderngl>=5.8", "onnx", "safetensors", "scipy", "torch>=2.11"]
+TRAIN = [
+    "matplotlib",
+    "moderngl>=5.8",
+    "onnx",
+    "safetensors",
+    "scikit-image",
+    "scipy",
+    "torch>=2.11",
+]
 # Builds the message packages that the wheels lack.
 MESSAGE_TOOLS = [
     *(

@@ -19,8 +19,8 @@ from headpose_ros import HeadTracker
 from headpose_ros.drawing.annotation import fitted
 from headpose_ros.sources.image_messages import frame_from_message
 from headpose_ros.sources.videos import Video
-from headpose_ros.support import portrait
 from headpose_ros.support.allocator import keep_large_buffers
+from training import portrait
 from training.teachers.opnet import SIZE as OPNET_SIZE
 from training.teachers.opnet import OpNet
 

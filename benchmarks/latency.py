@@ -13,8 +13,8 @@ from std_msgs.msg import Header
 
 from benchmarks.rig import NODE, Rig, rig_around
 from headpose_ros.ros.images import image_message
-from headpose_ros.support import portrait
 from headpose_ros.support.allocator import keep_large_buffers
+from training import portrait
 
 SIZES = ((640, 480), (1280, 720), (1920, 1080))
 RATE, IDLE_SECONDS = 30, 3.0

@@ -12,8 +12,8 @@ from sensor_msgs.msg import Image
 
 from benchmarks.endurance import Endurance
 from benchmarks.rig import NODE, Rig, rig_around
-from headpose_ros.support import portrait
 from headpose_ros.support.allocator import keep_large_buffers
+from training import portrait
 
 
 def _overload(rig: Rig) -> bool:

@@ -25,7 +25,7 @@ def test_links_lead_somewhere():
 def test_the_python_page_runs(tmp_path, monkeypatch):
     import cv2
 
-    from headpose_ros.support import portrait
+    from training import portrait
 
     monkeypatch.chdir(tmp_path)
     cv2.imwrite("photo.jpg", portrait.scene(640, 480))

@@ -65,7 +65,6 @@ LIBRARIES = {
     "pyyaml": ("yaml", "python3-yaml"),
     "rosbags": ("rosbags", None),
     "ruamel.yaml": ("ruamel", None),
-    "scikit-image": ("skimage", "python3-skimage"),
     "tqdm": ("tqdm", "python3-tqdm"),
     "zstandard": ("zstandard", None),
 }

@@ -18,6 +18,7 @@ import torch
 from torch import Tensor, nn
 
 from headpose_ros import HeadPoseError
+from training import portrait
 from training.angles import turns_from_angles
 from training.checkpoint import Checkpoint
 from training.models.detector import Cells
@@ -40,7 +41,6 @@ from training.runtime import (
     atomic_path,
     check,
     encode_reference,
-    portrait,
     pose_outputs,
 )
 from training.settings import Settings

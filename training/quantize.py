@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 from onnxruntime import quantization
 
-from training.runtime import portrait
+from training import portrait
 
 # The first and last layers are too narrow to gain from 8 bits.
 _QUANTIZED_PART = "/levels."

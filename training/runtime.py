@@ -29,7 +29,6 @@ from headpose_ros.inference.tensorrt.engines import build_engines
 from headpose_ros.settings.declarations import Declaration, check_names
 from headpose_ros.sources.folders import files_under, find_recordings
 from headpose_ros.sources.photos import PHOTO_SUFFIXES, read_photo
-from headpose_ros.support import portrait
 from headpose_ros.support.allocator import keep_large_buffers
 from headpose_ros.support.files import atomic_path, check_output
 from headpose_ros.support.reporting import ReportingGroup, show_log
@@ -86,7 +85,6 @@ __all__ = [
     "find_recordings",
     "keep_large_buffers",
     "make_detector",
-    "portrait",
     "pose_outputs",
     "read_photo",
     "show_log",

@@ -8,8 +8,8 @@ import pytest
 from headpose_ros import HeadPoseError
 from headpose_ros.imaging.compressed import frame_from_compressed
 from headpose_ros.imaging.encodings import frame_from_image
-from headpose_ros.support import portrait
 from test.support.pictures import degrees_between, image_fields
+from training import portrait
 
 BGR = portrait.scene(640, 480)
 GRAY = cv2.cvtColor(BGR, cv2.COLOR_BGR2GRAY)

@@ -6,7 +6,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from headpose_ros.offline.bag_writer import Types
-from headpose_ros.support import portrait
+from training import portrait
 
 START, PERIOD, FOCAL = 1_700_000_000_123_456_789, 50_000_000, 900.0
 

@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.offline.video_writer import video_writer
 from headpose_ros.sources.videos import Video
-from headpose_ros.support import portrait
 from test.support.paths import data
+from training import portrait
 
 FRONTAL = Rotation.from_quat([0.5, 0.5, -0.5, 0.5])
 

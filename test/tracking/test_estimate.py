@@ -11,9 +11,9 @@ from headpose_ros.drawing.annotation import axis_pixels
 from headpose_ros.geometry.rotations import IDENTITY
 from headpose_ros.imaging.frame import as_frame
 from headpose_ros.imaging.view import Scene, aim_at_box
-from headpose_ros.support import portrait
 from test.support.paths import data
 from test.support.pictures import FRONTAL, degrees_between, seen_through, with_heads
+from training import portrait
 
 LENSES = {
     "100 degrees": Camera.from_fov(800, 600, 100),

@@ -8,8 +8,8 @@ import pytest
 
 from headpose_ros import Camera, HeadTracker
 from headpose_ros.imaging.compressed import depth_from_compressed
-from headpose_ros.support import portrait
 from test.support.pictures import compressed_depth, degrees_between, with_heads
+from training import portrait
 
 ONE = with_heads((320, 240, 140))
 

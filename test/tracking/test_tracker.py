@@ -10,8 +10,8 @@ from headpose_ros.detection import per_head
 from headpose_ros.imaging.frame import as_frame
 from headpose_ros.imaging.view import Scene
 from headpose_ros.inference.model import bundled_model
-from headpose_ros.support import portrait
 from test.support.pictures import clip, degrees_between, seen_through, with_heads
+from training import portrait
 
 ONE, NOBODY = with_heads((320, 240, 140)), with_heads()
 

@@ -12,11 +12,11 @@ import torch
 
 from headpose_ros import HeadPoseError, HeadTracker
 from headpose_ros.inference.model import bundled_model
-from headpose_ros.support import portrait
 from test.support.packs import face_pack
 from test.support.paths import RELEASED, ROOT, data, finish, run, start
 from test.support.pictures import with_heads
 from test.support.rtx import engine_size
+from training import portrait
 from training.checkpoint import FILE_NAME, Checkpoint
 from training.evaluation.search_fit import Candidate, fit
 

@@ -17,9 +17,9 @@ from headpose_ros.inference.model import BUNDLED, bundled_model
 from headpose_ros.inference.onnxruntime import CpuNetwork
 from headpose_ros.inference.tensorrt.cache import cache_folder
 from headpose_ros.inference.tensorrt.engines import Engines
-from headpose_ros.support import portrait
 from test.support.paths import RELEASED, data, finish, start
 from test.support.pictures import degrees_between
+from training import portrait
 
 CPU = CpuNetwork(bundled_model("pose"))
 IMAGE = portrait.scene(640, 480)

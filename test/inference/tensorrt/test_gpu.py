@@ -7,8 +7,8 @@ import pytest
 from headpose_ros import HeadPoseError, HeadTracker
 from headpose_ros.inference.check import check
 from headpose_ros.inference.tensorrt.engines import Engines
-from headpose_ros.support import portrait
 from test.support.pictures import degrees_between
+from training import portrait
 
 pytestmark = pytest.mark.gpu
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from headpose_ros.errors import HeadPoseError
+from headpose_ros import HeadPoseError
 
 FACE_CENTRE = (224.0, 118.0)
 FACE_SIZE = 122.0
@@ -26,8 +26,7 @@ def load() -> np.ndarray:
         photo = cv2.imread(str(Path(package.origin).parent / "data" / "astronaut.png"))
     if photo is None:
         raise HeadPoseError(
-            "The built-in portrait comes from scikit-image. Install it "
-            "(python3-skimage on a robot)."
+            "The portrait comes from scikit-image. Install it, or the [train] extra."
         )
     return photo
 
