@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from headpose_ros.inference.model import BUNDLED
 from headpose_ros.sources.capture import has_gstreamer
 from test.support.paths import run
 
@@ -18,7 +19,7 @@ def doctor_with(tmp_path, monkeypatch, module, code, first=True):
 
 def test_a_sound_machine_passes():
     done = run("doctor")
-    assert done.returncode == 0 and done.stdout.count("ok   cpu") == 3
+    assert done.returncode == 0 and done.stdout.count("ok   cpu") == len(BUNDLED)
 
 
 @pytest.mark.parametrize("module", ["cv2", "cv_bridge"])
