@@ -22,6 +22,7 @@ from headpose_ros.ros.parameters import Parameters
 from headpose_ros.ros.pipeline import NO_FRAMES, Pipeline
 from headpose_ros.ros.transport import Transport
 from headpose_ros.settings.parameter_file import NODE_NAME
+from headpose_ros.support.allocator import return_free_memory
 from headpose_ros.tracking.head import user_angles
 
 TICKS_A_SECOND = 5
@@ -119,6 +120,7 @@ class HeadPoseNode(LifecycleNode):
         if self._has_garbage:
             self._has_garbage = False
             gc.collect()
+            return_free_memory()
 
     def on_shutdown(self, state: Any = None) -> TransitionCallbackReturn:
         self._shut_down = True

@@ -12,3 +12,9 @@ def keep_large_buffers() -> None:
         libc = ctypes.CDLL("libc.so.6")
         libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_TRIM_THRESHOLD, 1 << 30)
+
+
+def return_free_memory() -> None:
+    """Hands the heap's free pages back to the kernel. glibc keeps those between live blocks."""
+    with suppress(OSError):
+        ctypes.CDLL("libc.so.6").malloc_trim(0)
