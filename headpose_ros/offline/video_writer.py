@@ -19,6 +19,7 @@ from headpose_ros.sources.videos import codec_of, opened_video
 from headpose_ros.support.files import atomic_file, writing
 from headpose_ros.tracking.head import Head
 
+ENCODER, ENCODER_OPTIONS = "libx264", {"preset": "ultrafast"}
 _CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
 # Tells our videos from a user's own, which are never replaced.
 _COMMENT = "Annotated by headpose_ros"
@@ -83,7 +84,7 @@ class _Encoder(ExitStack):
         container.metadata["comment"] = _COMMENT
         # Players want even sides.
         self._size = width + width % 2, height + height % 2
-        self._stream = container.add_stream("libx264", self._rate, {"preset": "ultrafast"})
+        self._stream = container.add_stream(ENCODER, self._rate, dict(ENCODER_OPTIONS))
         codec = codec_of(self._stream)
         codec.width, codec.height = self._size
         codec.colorspace, codec.color_range = colours.space, colours.range

@@ -13,7 +13,6 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-import cv2
 import psutil
 
 from headpose_ros.errors import HeadPoseError
@@ -44,7 +43,6 @@ def _end_with_the_parent(scratch: Path) -> None:
 
 def _start_worker(scratch: Path) -> None:
     quieten_opencv()
-    cv2.setNumThreads(1)
     threading.Thread(target=_end_with_the_parent, args=[scratch], daemon=True).start()
 
 

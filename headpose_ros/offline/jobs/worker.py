@@ -132,6 +132,8 @@ def run_job(job: Job) -> Outcome:
     if pulse.is_stopped:
         return Outcome(Record())
     keep_large_buffers()
+    # The cores are shared out by input, and a crop is too small to split.
+    cv2.setNumThreads(1)
     record = Record(source=job.source, has_thumbnails=job.thumbnails)
     if job.kept:
         # Before reading, so that a file that is still being copied is done again.
