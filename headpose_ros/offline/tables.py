@@ -28,6 +28,7 @@ SUMMARY_COLUMNS = [
     *("glances", "glance_total", "glance_mean", "glance_longest", "long_glance_share"),
     *("mutual_seconds", "seen_seconds", "eyes_seen_seconds", "eyes_closed_share"),
     *("engaged_seconds", "distracted_seconds", "distractions", "closures", "nods", "shakes"),
+    "assumed_fov",
 ]
 
 is_our_jsonl = starting_with(b'{"source": ')
@@ -66,12 +67,13 @@ def event_cells(source: str, event: Event) -> list:
     return [as_text(source), event.id, event.kind, as_text(event.target), *times]
 
 
-def summary_rows(source: str, person: Person) -> Iterator[list]:
+def summary_rows(source: str, person: Person, assumed_fov: float) -> Iterator[list]:
     """One for each target. What holds for the person as a whole is in each of them."""
     whole = [
         *map(_number, (person.seconds, person.eyes_seen_seconds, person.eyes_closed_share)),
         *(_number(person.seconds_of(kind)) for kind in (ENGAGED, DISTRACTED)),
         *(person.count_of(kind) for kind in (DISTRACTED, EYES_CLOSED, NOD, SHAKE)),
+        _number(assumed_fov or None, 1),
     ]
     for look in person.looks:
         yield [

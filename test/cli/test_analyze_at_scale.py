@@ -121,20 +121,21 @@ def test_out_is_kept_apart_from_inputs_and_other_outputs(tmp_path):
 
 
 def until(condition, process):
-    while not condition():
+    while not (found := condition()):
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.01)
+    return found
 
 
-def add_long_clips(count):
-    clip = write_recording(Path("in/z0.mp4"), 600, size=(160, 120))
+def add_long_clips(count, frames):
+    clip = write_recording(Path("in/z0.mp4"), frames, size=(160, 120))
     for number in range(1, count):
         os.link(clip, f"in/z{number}.mp4")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_goes_on_where_it_was(tmp_path, stop):
-    add_long_clips(1)
+    add_long_clips(1, frames=600)
     process = start("analyze", "in", *tables_in("resumed"), "--out", "out")
     until(lambda: len(list(tmp_path.glob("out/*/result.json"))) >= 2, process)
     until(lambda: list(tmp_path.glob("out/.*/*/progress/2")), process)
@@ -187,18 +188,21 @@ def cluster(tmp_path):
 
 
 def test_a_cluster_that_loses_a_worker_gives_a_local_runs_tables(tmp_path, cluster):
-    address, (victim, _) = cluster
-    add_long_clips(3)
+    address, workers = cluster
+    add_long_clips(2, frames=300)
     write_bag(tmp_path / "in/run", frames=3)
     process = start("analyze", "in", *tables_in("dask"), "--out", "out", "--scheduler", address)
 
-    def is_midway():
-        return any("/in/z" in file.path for file in psutil.Process(victim.pid).open_files())
+    def one_midway():
+        # It tells its progress only after many frames.
+        if list(tmp_path.glob("out/.*/*/progress/[34]")):
+            for worker in workers:
+                if any("/in/z" in file.path for file in psutil.Process(worker.pid).open_files()):
+                    return worker
 
-    until(is_midway, process)
-    victim.kill()
+    until(one_midway, process).kill()
     done = finish(process)
-    assert (done.returncode, done.stdout) == (0, "out: 6 analyzed, 0 done before.\n"), done.stderr
+    assert (done.returncode, done.stdout) == (0, "out: 5 analyzed, 0 done before.\n"), done.stderr
     analyze("in", *tables_in("local"))
     assert contents("dask") == contents("local")
-    assert counts("in") == [0, 6]
+    assert counts("in") == [0, 5]

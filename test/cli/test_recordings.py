@@ -154,6 +154,8 @@ def test_frames_far_apart_keep_their_true_times_and_their_person(stated_rate):
     name = write("a.mkv", pictures, rate=stated_rate, step=round(3 * stated_rate))
     output = CliRunner().invoke(main, ["analyze", name]).output
     assert output.startswith("a.mkv: 20 frames, 60.0 s, 1 person")
+    analyze(name, "--events", "events.csv")
+    assert "a.mkv,1,present,,0.000000,57.000000" in Path("events.csv").read_text()
 
 
 @pytest.mark.parametrize(

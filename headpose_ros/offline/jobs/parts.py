@@ -78,6 +78,7 @@ class Parts(ExitStack):
             for kind, (count, _) in person.kinds.items():
                 record.kinds[kind] = record.kinds.get(kind, 0) + count
             if SUMMARY in self._tables:
-                self._tables[SUMMARY].writerows(tables.summary_rows(source, person))
+                rows = tables.summary_rows(source, person, record.assumed_fov)
+                self._tables[SUMMARY].writerows(rows)
             if PEOPLE in self._files:
                 self._files[PEOPLE].write(person.line())

@@ -14,7 +14,7 @@ from headpose_ros.offline.people.timeline import CLASS, SLOTS
 
 # Each panel's height, and the fewest degrees that it spans. A nod is about ten.
 PANELS = {"yaw": (110, 40), "pitch": (110, 20), "roll": (56, 20)}
-PANEL_GAP, LANE_HEIGHT, LANE_GAP = 26, 14, 5
+PANEL_GAP, LANE_HEIGHT, LANE_GAP = 36, 14, 5
 _ANGLE_STEPS = (5, 10, 20, 30, 45, 90, 180)
 _TIME_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600)
 _MOST_TIME_TICKS = 5
