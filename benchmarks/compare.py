@@ -14,7 +14,7 @@ import click
 import cv2
 import numpy as np
 
-from benchmarks.peers import OPNET_FILE, mediapipe_mesh, yunet_at_320
+from benchmarks.peers import OPNET_FILE, mediapipe_landmarker, mediapipe_mesh, yunet_at_320
 from headpose_ros import HeadTracker
 from headpose_ros.drawing.annotation import fitted
 from headpose_ros.sources.image_messages import frame_from_message
@@ -58,8 +58,8 @@ def report(title: str, entries: dict[str, Entry]) -> dict[str, float]:
     return times
 
 
-def tracking(read: Callable = lambda image: image) -> Work:
-    tracker, stamps = HeadTracker(backend="cpu"), itertools.count(0, 1 / RATE)
+def tracking(read: Callable = lambda image: image, eyes: bool = True) -> Work:
+    tracker, stamps = HeadTracker(backend="cpu", eyes=eyes), itertools.count(0, 1 / RATE)
     return lambda item: tracker.update(read(item), next(stamps))
 
 
@@ -104,8 +104,14 @@ def _message(bgr: np.ndarray, encoding: str) -> SimpleNamespace:
 def _against_peers(peers: Path, one: Path | None, two: Path | None, nobody: Path | None) -> None:
     opnet, yunet = OpNet(peers / OPNET_FILE), yunet_at_320(peers)
     images = frames_of(one, 1)
-    entries = {"ours": (tracking(), images), "OpNet, no detector": opnet_tracking(opnet, images)}
-    report("640x480 video, one face", entries | {"MediaPipe": (mediapipe_mesh(1), images)})
+    entries: dict[str, Entry] = {
+        "ours": (tracking(), images),
+        "ours, with no eyes": (tracking(eyes=False), images),
+        "OpNet, no detector": opnet_tracking(opnet, images),
+        "MediaPipe's Face Mesh": (mediapipe_mesh(1), images),
+        "MediaPipe's Face Landmarker": (mediapipe_landmarker(peers), images),
+    }
+    report("640x480 video, one face", entries)
 
     def yunet_and_opnet(image: np.ndarray) -> None:
         for box, _ in yunet(image):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib.util
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ import numpy as np
 from headpose_ros.detection.detector import Detection, make_detector
 from headpose_ros.imaging.frame import as_frame
 from headpose_ros.inference.onnxruntime import CpuNetwork
+from training.teachers.eyes import LANDMARKER, landmarker, mediapipe_image
 
 OPNET_FILE, YUNET_FILE = "opnet-0.4-small-int8.onnx", "yunet_s_dynamic.onnx"
 
@@ -29,3 +32,11 @@ def mediapipe_mesh(faces: int) -> Callable[[np.ndarray], Any] | None:
         return None
     mesh = FaceMesh(max_num_faces=faces)
     return lambda bgr: mesh.process(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
+
+
+def mediapipe_landmarker(folder: Path) -> Callable[[np.ndarray], Any] | None:
+    """With blendshapes, which hold its blink scores. None without MediaPipe or its model."""
+    if not (importlib.util.find_spec("mediapipe") and (folder / LANDMARKER).exists()):
+        return None
+    model, milliseconds = landmarker(folder, video=True), itertools.count(0, 33)
+    return lambda bgr: model.detect_for_video(mediapipe_image(bgr), next(milliseconds))

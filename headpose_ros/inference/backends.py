@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.inference.model import REFERENCE_KEY
+from headpose_ros.inference.model import REFERENCE_KEY, Model
 from headpose_ros.inference.network import Network
 from headpose_ros.inference.onnxruntime import CpuNetwork
 from headpose_ros.inference.outputs import Outputs
@@ -56,6 +56,10 @@ class Backend:
         self._builder: threading.Thread | None = None
         self._built: list[tuple[_Switch, Network]] | None = None
         self._closing = False
+
+    @property
+    def models(self) -> list[Model]:
+        return [switch.model for switch in self._switches]
 
     def load(self, path: str | Path, role: str) -> Network:
         switch = _Switch(self, CpuNetwork(path, self._threads))
