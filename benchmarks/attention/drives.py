@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ ZONES = {
 MOUNTS = {"column": ((0, -14), 0.62), "pillar": ((-22, -4), 0.7), "mirror": ((18, 8), 0.66)}
 # The head's share of a glance, and the seconds that the head and the gaze take over it.
 STYLES = {"eyes": (0.0, 0.3, 0.05), "head": (1.0, 0.2, 0.2), "both": (0.6, 0.28, 0.08)}
-TEACHING_SECONDS, ATTENTIVE_SECONDS = 1.2, 100.0
+TEACHING_SECONDS = 1.2
 
 
 class Setup(NamedTuple):
@@ -174,28 +175,26 @@ def _eased(keys: list[tuple[float, np.ndarray]], times: np.ndarray) -> np.ndarra
     return PchipInterpolator(key_times, values)(times.clip(max=key_times[-1]))
 
 
-_SETUPS = (
-    Setup("column", 15),
-    Setup("pillar", 10, wears=("glasses",)),
-    Setup("mirror", 30),
-    Setup("column", 10, wears=("glasses",), infrared=True),
-    Setup("pillar", 15, infrared=True),
-    Setup("mirror", 10, wears=("cap",)),
+# With the seconds of attentive driving: ten minutes in all. Fast films are dear, so they are short.
+SETUPS = (
+    (Setup("column", 15), 100),
+    (Setup("pillar", 10, wears=("glasses",)), 125),
+    (Setup("column", 10, wears=("glasses",), infrared=True), 100),
+    (Setup("mirror", 10, wears=("cap",)), 125),
+    (Setup("pillar", 10, infrared=True), 110),
+    (Setup("mirror", 30), 30),
+    (Setup("column", 60), 12),
 )
 
 
-def drives(seed: int, share: float) -> list[Drive]:
-    """With a `share` of 1, over ten minutes of attentive driving."""
-    made = []
-    for number, setup in enumerate(_SETUPS):
-        drive = Drive(setup, [seed, number])
-        drive.teach()
-        drive.drive_attentively(ATTENTIVE_SECONDS * share)
-        drive.lapse()
-        drive.gesture(each=round(2 + 2 * share))
-        made.append(drive)
-    fast = Drive(Setup("column", 60), [seed, len(made)])
-    fast.teach()
-    fast.drive_attentively(15 * share)
-    fast.gesture(each=1)
-    return [*made, fast]
+def drive(seed: int, number: int, most_seconds: float = math.inf) -> Drive:
+    setup, attentive_seconds = SETUPS[number]
+    made = Drive(setup, [seed, number])
+    made.teach()
+    made.drive_attentively(min(attentive_seconds, most_seconds))
+    if setup.rate > 30:
+        made.gesture(each=1)
+    else:
+        made.lapse()
+        made.gesture(each=3)
+    return made
