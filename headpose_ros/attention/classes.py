@@ -27,8 +27,8 @@ def angles_against(ahead: Quaternion, orientation: Quaternion) -> tuple[float, f
 
 def scores_from_yaw(yaw: float, deviation: float) -> list[float]:
     spread = deviation * math.sqrt(2)
-    below = [0.0, *(0.5 + 0.5 * math.erf((border - yaw) / spread) for border in BORDERS), 1.0]
-    return [upper - lower for lower, upper in zip(below, below[1:])]
+    first, second, third, last = [math.erf((border - yaw) / spread) / 2 for border in BORDERS]
+    return [0.5 + first, second - first, third - second, last - third, 0.5 - last]
 
 
 def chance_past(angle: float, border: float, deviation: float) -> float:

@@ -18,7 +18,7 @@ class Steady(Generic[Value]):
     """`value` has held from `since` to `until`, and the one before it ended at `ended`.
 
     It is None while no reading has lasted. A reading stands until the next frame's, so a change
-    is dated to the first frame that shows it.
+    is dated to the first frame that shows it. One that a blink hid is dated to the blink's middle.
     """
 
     def __init__(self, shortest: float = SHORTEST_SECONDS) -> None:
@@ -47,9 +47,18 @@ class Steady(Generic[Value]):
         if reading is not None and reading == self.value:
             self.until, self._rival, self._off_seconds = now, None, 0.0
         elif reading is not None and reading != self._rival:
-            self._rival, self._rival_since, self._rival_seconds = reading, now, 0.0
-        self._reading, self._read_at = reading, now
+            self._begin_rival(reading, now)
+        self._reading = reading
+        if reading is not None:
+            self._read_at = now
         return (self.value, self.since) != before
+
+    def _begin_rival(self, reading: Value, now: float) -> None:
+        self._rival, self._rival_since, self._rival_seconds = reading, now, 0.0
+        if self._reading is None and self.value is not None:
+            self._rival_since = max((self._read_at + now) / 2, self._known_until)
+            if self.until == self._known_until:
+                self.until = self._rival_since
 
     def _credit(self, now: float) -> None:
         """Counts the time since the last frame for what that frame showed."""

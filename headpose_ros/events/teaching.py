@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from headpose_ros.errors import HeadPoseError
-from headpose_ros.geometry.shapes import Direction, is_person_name
+from headpose_ros.geometry.shapes import Direction, check_not_a_person
 from headpose_ros.settings.parameter_file import check_target_name
 from headpose_ros.tracking.head import Head
 
@@ -21,8 +21,7 @@ TAKEN_IN = 0.9
 
 def check_zone_name(name: str) -> None:
     check_target_name(name)
-    if is_person_name(name):
-        raise HeadPoseError(f"'{name}' is how a person is named as a target. Choose another name.")
+    check_not_a_person(name)
     if not re.fullmatch(r"[\w-]+", name):
         raise HeadPoseError(f"'{name}' cannot name a target. Use letters, digits, _ and -.")
 

@@ -123,6 +123,9 @@ class Camera:
 
     def project(self, x: Any, y: Any, z: Any) -> tuple[Any, Any]:
         """Pixels of points in the optical frame, given as floats or as arrays."""
+        if self.is_pinhole and type(z) is float and z > 1e-6:
+            # The usual case, a dozen times for each head in each frame.
+            return self.fx * x / z + self.cx, self.fy * y / z + self.cy
         if self.model == "equidistant":
             off_axis = (x * x + y * y) ** 0.5 + 1e-12
             angle = np.arctan2(off_axis, z)

@@ -47,7 +47,9 @@ def unit(a: Vector) -> Vector:
 
 
 def angle_between(a: Vector, b: Vector) -> float:
-    return atan2(hypot(*cross(a, b)), dot(a, b))
+    (ax, ay, az), (bx, by, bz) = a, b
+    sine = hypot(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
+    return atan2(sine, ax * bx + ay * by + az * bz)
 
 
 def multiply(a: Quaternion, b: Quaternion) -> Quaternion:
@@ -113,7 +115,9 @@ def difference(start: Quaternion, end: Quaternion) -> Vector:
     x, y, z, w = multiply(end, inverse(start))
     sine = sqrt(x * x + y * y + z * z)
     factor = 2 * atan2(sine, abs(w)) / sine if sine else 0.0
-    return scale((x, y, z), factor if w >= 0 else -factor)
+    if w < 0:
+        factor = -factor
+    return x * factor, y * factor, z * factor
 
 
 def turned(q: Quaternion, by: Vector, share: float = 1.0) -> Quaternion:

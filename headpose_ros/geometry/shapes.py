@@ -26,6 +26,11 @@ def is_person_name(name: str) -> bool:
     return re.fullmatch(r"h[1-9][0-9]*", name) is not None
 
 
+def check_not_a_person(name: str) -> None:
+    if is_person_name(name):
+        raise HeadPoseError(f"'{name}' is how a person is named as a target. Choose another name.")
+
+
 @dataclass(frozen=True)
 class Sphere:
     """In metres, in the tf frame `frame`; an empty one is the camera's optical frame."""
@@ -89,6 +94,7 @@ class Direction:
     frame: ClassVar[str] = ""
 
     def __post_init__(self) -> None:
+        check_not_a_person(self.name)
         (yaw, pitch), (wide, high) = self.angles, self.spread
         if not (abs(yaw) <= 180 and abs(pitch) <= 90):
             raise HeadPoseError(

@@ -58,17 +58,22 @@ class AttentionSettings:
         return frozenset(self.attend_to.split(",")) - {""}
 
     @cached_property
+    def target_names(self) -> frozenset[str]:
+        return frozenset(target.name for target in self.targets)
+
+    @cached_property
     def doubt(self) -> str:
-        """It is no error, since a target may be taught after `attend_to` has named it."""
-        known = {CAMERA, *(target.name for target in self.targets)}
-        unknown = sorted(name for name in self.attended - known if not is_person_name(name))
-        if not unknown:
-            return ""
-        return (
-            f"attend_to names {', '.join(unknown)}, but the targets are "
-            f"{', '.join(sorted(known))}. "
-            "Correct the name, or add the target, as with `headpose teach`."
-        )
+        """No error: a target may be taught later, and older files may name one like a person."""
+        if taken := sorted(filter(is_person_name, self.target_names)):
+            return f"The target '{taken[0]}' has a person's name, so that id is unused. Rename it."
+        known = self.target_names | {CAMERA}
+        if unknown := sorted(name for name in self.attended - known if not is_person_name(name)):
+            return (
+                f"attend_to names {', '.join(unknown)}, but the targets are "
+                f"{', '.join(sorted(known))}. Correct the name, or add the target, as with "
+                "`headpose teach`."
+            )
+        return ""
 
 
 @dataclass(frozen=True)
@@ -140,7 +145,7 @@ class TrackerSettings(AttentionSettings):
     lost_seconds: float = declare(
         1.0,
         "How long a hidden head keeps its id. It is not reported meanwhile.",
-        limits=(0.0, 10.0),
+        limits=(0.0, 3600.0),
         live=True,
     )
     remember_seconds: float = declare(

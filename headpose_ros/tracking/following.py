@@ -16,6 +16,7 @@ from headpose_ros.detection.sides import (
 from headpose_ros.detection.sighting import Sighting, distinct
 from headpose_ros.imaging.view import Scene, View
 from headpose_ros.settings.parameters import TrackerSettings
+from headpose_ros.tracking.cuts import LONGEST_STEP_SECONDS
 from headpose_ros.tracking.tracks import Track
 
 # A tracked crop is looked at again when it is more than this many sides off its head.
@@ -77,11 +78,15 @@ class Following:
         # Once missed, or not where it was expected, a head must look as much like one as a new
         # head that the detector is unsure of. Otherwise its track would take hold of what is near.
         resume_logit = max(self.settings.least_evidence - fit.offset, KEEP_LOGIT)
-        there = {}
+        just_now, there = max(self.before, self.now - LONGEST_STEP_SECONDS), {}
         for track, view, sighting in zip(tracks, views, sightings):
-            is_unbroken = track.seen_at >= self.before and sighting.view is view
+            is_unbroken = track.seen_at >= just_now and sighting.view is view and not track.cut_off
             least = KEEP_LOGIT if is_unbroken else resume_logit
-            if sighting.face_logit > least and sighting.is_visible(self.scene.camera):
+            if (
+                sighting.face_logit > least
+                and sighting.is_visible(self.scene.camera)
+                and track.may_be(sighting, self.scene)
+            ):
                 there[track] = sighting
         return there
 

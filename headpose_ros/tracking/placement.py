@@ -92,23 +92,23 @@ def distance_deviation(sighting: Sighting, distance: float, measured: bool) -> f
 def covariance(sighting: Sighting, position: Vector, camera: Camera, measured: bool) -> np.ndarray:
     """Position, then rotation about the camera's fixed axes."""
     x, y, z = position
-    sight = rotations.unit(position)
     distance = math.hypot(x, y, z)
-    along = rotations.scale(sight, distance_deviation(sighting, distance, measured))
-    # Each row is an independent error of one deviation.
-    errors = [(*along, 0.0, 0.0, 0.0)]
-    right, down, ahead = rotations.axes(sighting.view.rotation)
-    eye_span = distance / math.hypot(*sighting.eye)
-    for axis, spans in zip((right, down), sighting.eye_deviation):
-        errors.append((*rotations.scale(axis, spans * eye_span), 0.0, 0.0, 0.0))
-    for axis, deviation in zip((right, down, ahead), sighting.deviation):
-        errors.append((0.0, 0.0, 0.0, *rotations.scale(axis, deviation)))
+    along = distance_deviation(sighting, distance, measured) / distance
+    (rx, ry, rz), (dx, dy, dz), (ax, ay, az) = rotations.axes(sighting.view.rotation)
+    across, down, _ = rotations.scale(sighting.eye_deviation, distance / math.hypot(*sighting.eye))
+    pitch, yaw, roll = sighting.deviation
+    # Each six numbers are an independent error of one deviation. NumPy reads a flat list quickest.
+    errors = [
+        *(along * x, along * y, along * z, 0.0, 0.0, 0.0),
+        *(across * rx, across * ry, across * rz, 0.0, 0.0, 0.0),
+        *(down * dx, down * dy, down * dz, 0.0, 0.0, 0.0),
+        *(0.0, 0.0, 0.0, pitch * rx, pitch * ry, pitch * rz),
+        *(0.0, 0.0, 0.0, yaw * dx, yaw * dy, yaw * dz),
+        *(0.0, 0.0, 0.0, roll * ax, roll * ay, roll * az),
+    ]
     if not camera.calibrated:
         # A longer lens than was guessed: the head is farther, or with depth, nearer the axis.
-        shift = (-x, -y, 0.0) if measured else (0.0, 0.0, z)
-        turn = sight[1] * sight[2], -sight[0] * sight[2], 0.0
-        errors.append(
-            (*rotations.scale(shift, FOCAL_DEVIATION), *rotations.scale(turn, FOCAL_DEVIATION))
-        )
-    table = np.array(errors)
+        errors += rotations.scale((-x, -y, 0.0) if measured else (0.0, 0.0, z), FOCAL_DEVIATION)
+        errors += rotations.scale((y * z, -x * z, 0.0), FOCAL_DEVIATION / distance**2)
+    table = np.array(errors).reshape(-1, 6)
     return table.T.dot(table)

@@ -8,9 +8,10 @@ from headpose_ros.detection.sighting import SKULL_BEHIND, SKULL_ONLY, Sighting
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Transform
+from headpose_ros.imaging.frame import Frame
 from headpose_ros.imaging.view import Scene
 from headpose_ros.settings.parameters import TrackerSettings
-from headpose_ros.tracking.cuts import Cuts, are_alike, likeness
+from headpose_ros.tracking.cuts import LONGEST_STEP_SECONDS, Cuts, likeness
 from headpose_ros.tracking.tracks import Track
 
 # A sighting can be a track's when it is within this many eye spans of the prediction, and this
@@ -62,16 +63,27 @@ class Roster:
                     track.move(motion, eye_span)
         self._fixed_frame, self._fixed_at = fixed_frame, now
 
+    def notice_cut(self, frame: Frame, seconds: float) -> bool:
+        """Whether the scene was cut in the `seconds` since the last frame. It marks every track."""
+        turned, self._camera_turned = self._camera_turned, False
+        if not self.tracks:
+            self._cuts = Cuts()
+            return False
+        if not self._cuts.is_cut(frame) or turned or seconds > LONGEST_STEP_SECONDS:
+            return False
+        for track in self.tracks:
+            track.cut_off = True
+        return True
+
     def assign(
         self, scene: Scene, sightings: list[Sighting], before: float, now: float
     ) -> list[Track | None]:
         """The track of each sighting: the closest pairs first, and no track twice."""
-        self._watch_for_cut(scene)
         pairs = [
             (cost, number, index)
             for number, track in enumerate(self.tracks)
             for cost, index in _candidates(track, sightings, before, now)
-            if not track.cut_off or _is_recognisable(track, scene, sightings[index])
+            if track.may_be(sightings[index], scene)
         ]
         owners: list[Track | None] = [None] * len(sightings)
         taken = set()
@@ -81,7 +93,7 @@ class Roster:
                 taken.add(number)
         for number, track in enumerate(self.tracks):
             if number not in taken:
-                _explain_absence(track, sightings, scene.camera, now)
+                _explain_absence(track, list(zip(sightings, owners)), scene.camera, now)
         return owners
 
     def note(self, scene: Scene, pairs: list[tuple[Sighting, Track]], now: float) -> None:
@@ -94,18 +106,6 @@ class Roster:
         if len(pairs) < len(self.tracks):
             for track in set(self.tracks) - {track for _, track in pairs}:
                 track.is_reported = False
-
-    def _watch_for_cut(self, scene: Scene) -> None:
-        turned, self._camera_turned = self._camera_turned, False
-        if not self.tracks:
-            self._cuts = Cuts()
-        elif self._cuts.is_cut(scene.frame) and not turned:
-            for track in self.tracks:
-                track.cut_off = True
-
-
-def _is_recognisable(track: Track, scene: Scene, sighting: Sighting) -> bool:
-    return track.likeness is not None and are_alike(track.likeness, likeness(scene, sighting))
 
 
 def _kept_until(track: Track, settings: TrackerSettings) -> float:
@@ -153,13 +153,18 @@ def _is_in_front(sighting: Sighting, track: Track, seconds: float) -> bool:
     return sighting.distance < nearest and not track.doubtful and sighting.has_face
 
 
-def _explain_absence(track: Track, sightings: list[Sighting], camera: Camera, now: float) -> None:
+def _explain_absence(
+    track: Track, others: list[tuple[Sighting, Track | None]], camera: Camera, now: float
+) -> None:
     direction, distance = rotations.unit(track.centre), math.hypot(*track.centre)
     place = track.hidden_by or direction
-    for other in sightings:
+    for other, owner in others:
         in_line = math.dist(place, other.direction) * other.distance < HIDING_SPANS
         if in_line and other.distance < distance * (1 + SIZE_ERROR):
             track.hidden_by = other.direction
+            if owner:
+                # The one in front is still the same, so it was their moving that seemed a cut.
+                track.cut_off = False
     if math.dist(direction, track.last_seen_along) > LEAST_LOOK_AWAY:
         u, v = camera.project(*track.centre)
         if not (0 <= u < camera.width and 0 <= v < camera.height):

@@ -19,13 +19,17 @@ SPEED_CUTOFF = 2.5
 DISTANCE_NOISE = 4.0
 GAZE_CUTOFF = 1.5
 # A step of the gaze is jitter up to the first of these, and is followed at once from the second.
-SACCADE = math.radians(2), math.radians(8)
+SACCADE = math.radians(2), math.radians(7)
 # A head that turns this far behind shut or hidden eyes has taken its gaze along.
 MOST_BLIND_TURN = math.radians(15)
 
 
 def share_of_new(cutoff: float, seconds: float) -> float:
     return 1 - math.exp(-math.tau * cutoff * seconds)
+
+
+def _share_at_speed(speed: float, seconds: float, strength: float) -> float:
+    return share_of_new((RESTING_CUTOFF + CUTOFF_PER_METRE_A_SECOND * speed) / strength, seconds)
 
 
 class PoseSmoother:
@@ -55,10 +59,8 @@ class PoseSmoother:
         sight = rotations.unit(position)
         closing = abs(rotations.dot(self._velocity, sight))
         sideways = math.hypot(*rotations.cross(self._velocity, sight))
-        across, along = (
-            share_of_new((RESTING_CUTOFF + CUTOFF_PER_METRE_A_SECOND * speed) / strength, seconds)
-            for speed in (sideways, closing / DISTANCE_NOISE)
-        )
+        across = _share_at_speed(sideways, seconds, strength)
+        along = _share_at_speed(closing / DISTANCE_NOISE, seconds, strength)
         gap = rotations.add(position, self.position, -1.0)
         moved = rotations.add(self.position, gap, across)
         self.position = rotations.add(moved, sight, (along - across) * rotations.dot(gap, sight))

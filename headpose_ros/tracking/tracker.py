@@ -21,6 +21,7 @@ from headpose_ros.detection.sides import Sides
 from headpose_ros.detection.sighting import Sighting
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Transform
+from headpose_ros.geometry.shapes import person_name
 from headpose_ros.imaging.frame import Frame, as_frame
 from headpose_ros.imaging.view import Scene
 from headpose_ros.inference.backends import Backend
@@ -170,19 +171,26 @@ class HeadTracker:
 
     def _sight(self, scene: Scene, before: float, now: float) -> list[Sighting]:
         """Looks where each head should be, and searches if one is missing or a search is due."""
-        settings = self.settings
+        settings, roster = self.settings, self._roster
         if not self.pose.tracks:
+            roster.notice_cut(scene.frame, now - before)
             return self.search.find(scene, settings, [])
         since = min(now - SEARCH_SECONDS, before)
-        recent = [track for track in self._roster.tracks if track.seen_at >= since]
-        followed = Following(self.search, settings, scene, before, now).heads(recent)
+        recent = [track for track in roster.tracks if track.seen_at >= since]
+        following = Following(self.search, settings, scene, before, now)
+        followed = following.heads(recent)
+        # Asked only now, so that a JPEG is decoded once, at the detail that the crops need.
+        if roster.notice_cut(scene.frame, now - before):
+            followed = following.heads(recent)
         if len(followed) < len(recent):
             self._searched_at = now
             return _merged(followed, self.search.find(scene, settings, followed))
         next_frame_at = now + self._clock.period
         if next_frame_at - self._searched_at > settings.detection_interval + 1e-6:
             self._searched_at = now
-            return _merged(followed, self._routine_search.find(scene, settings, followed, now))
+            is_anyone_hidden = any(track.hidden_by for track in roster.tracks)
+            found = self._routine_search.find(scene, settings, followed, now, is_anyone_hidden)
+            return _merged(followed, found)
         return followed
 
     def _pair_with_tracks(
@@ -220,7 +228,7 @@ class HeadTracker:
         sightings = with_readings(self._readers, scene, [sighting for sighting, _ in pairs])
         for sighting, (_, track) in zip(sightings, pairs):
             if seen := self._follow(scene, sighting, track, now, depth):
-                track.id = track.id or next(ids)
+                track.id = track.id or self._next_id(ids)
                 shown.append(seen)
         people = people_ahead({seen.track.id: seen.ray for seen in shown})
         for seen, person in zip(shown, people):
@@ -236,6 +244,10 @@ class HeadTracker:
             choice.update(faced, now, settings.target_hold)
             heads.append(head_of(seen, scores, scene.camera, frames, settings))
         return nearest_first(heads)
+
+    def _next_id(self, ids: Iterator[int]) -> int:
+        """Nobody gets the name that a configured target has."""
+        return next(n for n in ids if person_name(n) not in self.settings.target_names)
 
     def _follow(
         self, scene: Scene, sighting: Sighting, track: Track, now: float, depth: np.ndarray | None

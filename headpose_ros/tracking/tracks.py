@@ -15,6 +15,7 @@ from headpose_ros.geometry import rotations
 from headpose_ros.geometry.rotations import ZERO, Quaternion, Transform, Vector
 from headpose_ros.imaging.view import Scene, View
 from headpose_ros.settings.parameters import TrackerSettings
+from headpose_ros.tracking.cuts import are_alike, likeness
 from headpose_ros.tracking.placement import Placement
 from headpose_ros.tracking.smoothing import GazeSmoother, PoseSmoother, share_of_new
 
@@ -61,6 +62,12 @@ class Track:
 
     def predicted(self, now: float) -> Vector:
         return rotations.add(self.centre, self.velocity, now - self.seen_at)
+
+    def may_be(self, sighting: Sighting, scene: Scene) -> bool:
+        """Across a cut, only a head that looks the same can be this one."""
+        if not self.cut_off:
+            return True
+        return self.likeness is not None and are_alike(self.likeness, likeness(scene, sighting))
 
     def view_at(self, centre: Vector, pose: PoseEstimator, scene: Scene) -> View:
         """The last view, for as long as it fits: every move of a crop adds jitter."""

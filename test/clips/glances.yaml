@@ -21,7 +21,7 @@ people:
       - {time: 5.54}
       - {time: 5.59, eyes_open: 1}
       - {time: 6.4}
-      - {time: 6.65, pitch: 16, eyes: [0, -16]}
+      - {time: 6.65, pitch: 26, eyes: [0, -20]}
       - {time: 6.9, pitch: 0, eyes: [0, 0]}
-      - {time: 7.15, pitch: 16, eyes: [0, -16]}
+      - {time: 7.15, pitch: 26, eyes: [0, -20]}
       - {time: 7.4, pitch: 0, eyes: [0, 0]}

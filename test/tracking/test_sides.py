@@ -1,31 +1,16 @@
 """Heads from every side, on the rendered clips, against their truth."""
 
-import json
 import math
-from functools import cache
 
 import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from headpose_ros import Camera, HeadTracker
-from test.support.paths import RELEASED, ROOT
+from headpose_ros import HeadTracker
+from test.support.paths import RELEASED
 from test.support.pictures import clip, degrees_between, with_heads
-
-
-@cache
-def filmed(name):
-    """The camera, and each frame's picture and truth."""
-    truth = json.loads((ROOT / f"test/clips/{name}.json").read_text())
-    video = cv2.VideoCapture(str(ROOT / f"test/clips/{name}.mp4"))
-    return Camera(**truth["camera"]), [(video.read()[1], frame) for frame in truth["frames"]]
-
-
-def followed(tracker, name):
-    """For each frame, the heads and the true ones."""
-    camera, frames = filmed(name)
-    return [(tracker.update(image, true["stamp"], camera), true["heads"]) for image, true in frames]
+from test.tracking.filmed import filmed, followed, in_turn
 
 
 def from_behind():
@@ -33,10 +18,6 @@ def from_behind():
     camera, frames = filmed("full-turn")
     image, frame = max(frames, key=lambda pair: pair[1]["heads"][0]["facing"])
     return camera, image, frame["heads"][0]
-
-
-def in_turn(names):
-    return [name for name, before in zip(names, [None, *names]) if name != before]
 
 
 @pytest.fixture(scope="module")

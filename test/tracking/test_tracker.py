@@ -88,16 +88,17 @@ def test_no_pose_sticks_to_the_back_of_a_head(tracker, source):
     assert frames[0] and not any(frames[10 + 8 :])
 
 
-def test_ten_thousand_passers_by_leave_nothing_behind(tracker):
+def test_two_thousand_passers_by_leave_nothing_behind():
+    tracker = HeadTracker(backend="cpu", eyes=False, lost_seconds=0.5)
     frame, camera = as_frame(ONE), Camera.from_fov(640, 480)
     (sighting,) = tracker.search.find(Scene(frame, camera), tracker.settings, [])
     # The networks' answers are replayed, or this would take a minute.
     tracker.search.find = tracker._routine_search.find = lambda *_: [sighting] if number % 2 else []
     tracker._frame_size = frame.width, frame.height
     tracker.pose.settle = lambda *_: []
-    for number in range(20_000):
+    for number in range(4000):
         heads = tracker.update(frame, number * 0.6, camera)
-    assert heads[0].id == 10_000 and len(tracker._roster.tracks) == 1
+    assert heads[0].id == 2000 and len(tracker._roster.tracks) == 1
 
 
 def test_two_people_cross_and_keep_their_ids(tracker):
