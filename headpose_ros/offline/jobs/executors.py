@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import os
 import shutil
@@ -82,6 +83,8 @@ def cluster_executor(address: str) -> Iterator[Executor]:
         raise HeadPoseError(
             "--scheduler needs Dask. Run `pip install '.[cluster]'` in the checkout."
         ) from None
+    # It logs a lost scheduler with several tracebacks. `Dispatch` says it in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
