@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import av
 import click
@@ -47,7 +48,7 @@ def write_clip(path: Path, megabits: float) -> None:
 def copy_first_frame(clip: Path, path: Path) -> None:
     with av.open(str(clip)) as source, av.open(str(path), "w") as copy:
         packet = next(source.demux(video=0))
-        packet.stream = copy.add_stream_from_template(packet.stream)
+        packet.stream = copy.add_stream_from_template(source.streams.video[0])
         copy.mux(packet)
 
 
@@ -62,7 +63,7 @@ def transcode(clip: Path, folder: Path) -> None:
     with av.open(str(clip)) as source, av.open(str(folder / "plain.mp4"), "w") as copy:
         decoder = codec_of(source.streams.video[0])
         decoder.thread_type = "AUTO"
-        stream = copy.add_stream(ENCODER, RATE, dict(ENCODER_OPTIONS))
+        stream: Any = copy.add_stream(ENCODER, RATE, dict(ENCODER_OPTIONS))
         codec_of(stream).width, codec_of(stream).height = decoder.width, decoder.height
         for frame in source.decode(video=0):
             # Or the encoder would copy the source's choice of frame types.

@@ -113,12 +113,18 @@ def test_events_are_in_their_table_and_in_the_bag(tmp_path):
     ]
 
 
+def test_the_monitors_parameters_are_options(tmp_path):
+    clip = write_clip(tmp_path / "clip.mp4", 20).name
+    analyze(clip, "--events", "e.csv", "--attend-to", "away,h9", "--distraction-seconds", 0.5)
+    assert "clip.mp4,1,distracted,,0.000000,0.950000" in Path("e.csv").read_text()
+
+
 def test_gaze_and_eyelids_are_the_last_columns():
     analyze(ROOT / "test/clips/still.mp4", "--csv", "out.csv", "--jsonl", "out.jsonl")
     header, *lines = csv.reader(Path("out.csv").read_text().splitlines())
     assert header[20:] == ["y1", "gaze_yaw", "gaze_pitch", "eyes_open"]
     heads = [Head.from_dict(head) for row in rows() for head in row["heads"]]
-    assert len(heads) == len(lines) > 0
+    assert len(heads) == len(lines) and any(head.gaze is not None for head in heads)
     for head, cells in zip(heads, lines):
         expected = [*(head.gaze_angles or (None, None)), head.eyes_open]
         assert [float(c) if c else None for c in cells[21:]] == pytest.approx(expected, abs=0.006)
