@@ -25,7 +25,7 @@ class Origin(NamedTuple):
             version = metadata.version("headpose_ros")
         except metadata.PackageNotFoundError:
             version = "not installed"
-        models = [switch.model for switch in tracker.backend._switches]
+        models = tracker.backend.models
         return cls(version, tuple(ModelUsed(m.role, m.path.name, m.digest) for m in models))
 
 
