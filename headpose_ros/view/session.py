@@ -65,9 +65,11 @@ class Session:
 
     def _read(self) -> None:
         try:
-            for frame in self._capture.frames(loop=True):
+            for number, frame in enumerate(self._capture.frames(loop=True)):
                 now = self._now()
-                self._pairing.add_frame(frame, Arrival(round(now * 1e9), now))
+                # A file keeps its own time, or a busy machine would stretch a glance.
+                stamp = now if self._capture.is_live else number / self._capture.rate
+                self._pairing.add_frame(frame, Arrival(round(stamp * 1e9), now))
         except (HeadPoseError, cv2.error) as error:
             _log.error("%s", error)
             with self._changed:
