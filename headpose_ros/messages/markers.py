@@ -26,6 +26,7 @@ MESHES = "package://headpose_ros/meshes"
 VIEW_BEHIND, TEXT_HEIGHT_A_METRE = 1.5, 0.026
 # A zone has no place, so its outline is drawn this many metres from the primary head.
 ZONE_DISTANCE = 0.45
+_GAZE_RAY = (rotations.ZERO, (0.4, 0.0, 0.0))
 _FACED, _IDLE = (0, 200, 145), (170, 170, 170)
 _WHITE, _DARK, _RED = (255, 255, 255), (62, 44, 34), (255, 40, 40)
 
@@ -68,7 +69,10 @@ def _head_shapes(head: Head, face_id: str, up: Vector) -> Iterator[_Shape]:
             "orientation": gaze_orientation(head),
             "colour": GAZE_COLOUR,
         }
-        yield _Shape(namespace="gaze", kind=ARROW, size=(0.4, 0.005, 0.005), **looking)
+        # A line is not lit, so it stays bright when it points at the viewer. An arrow goes dark.
+        yield _Shape(
+            namespace="gaze", kind=LINE_STRIP, points=_GAZE_RAY, size=(0.007, 1.0, 1.0), **looking
+        )
     lids = "\neyes_shut" if head.eyes_shut else ""
     size = _text_size(position[2])
     yield _Shape(
