@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,6 +21,8 @@ ARROW, CUBE, SPHERE, LINE_STRIP, TEXT, MESH = 0, 1, 2, 4, 9, 10
 DELETE = 2
 # Markers also go by themselves, should the node stop.
 LIFETIME_SECONDS = 2
+# A busy RViz skips messages, so a deletion is sent this many times.
+DELETIONS = 10
 MESHES = "package://headpose_ros/meshes"
 # The layout's view is from this many metres behind the camera. Text grows with its distance from
 # there, by this much, so that all labels look equally large.
@@ -73,17 +76,19 @@ def _head_shapes(head: Head, face_id: str, up: Vector) -> Iterator[_Shape]:
         yield _Shape(
             namespace="gaze", kind=LINE_STRIP, points=_GAZE_RAY, size=(0.007, 1.0, 1.0), **looking
         )
-    lids = "\neyes_shut" if head.eyes_shut else ""
+    # RViz draws a space as a very wide gap.
+    lines = [f"{face_id}:{head.attention}", f">{head.target}"]
+    if head.eyes_shut:
+        lines.append("eyes_shut")
     size = _text_size(position[2])
     yield _Shape(
         namespace="label",
         id=number,
         kind=TEXT,
-        position=rotations.add(position, up, 0.16 + size[2]),
+        position=rotations.add(position, up, 0.16 + size[2] * len(lines) / 2),
         size=size,
         colour=_WHITE,
-        # RViz draws a space as a very wide gap.
-        text=f"{face_id}:{head.attention}\n>{head.target}{lids}",
+        text="\n".join(lines),
     )
 
 
@@ -149,7 +154,7 @@ class Markers:
     """Remembers what is on show, to take away the markers of those who leave."""
 
     def __init__(self) -> None:
-        self._shown: set[tuple[str, int]] = set()
+        self._lately_shown: deque[set[tuple[str, int]]] = deque(maxlen=DELETIONS)
 
     def fill(self, message: Any, result: Result, new: New) -> None:
         def add(namespace: str, number: int, frame: str = "") -> Any:
@@ -175,6 +180,6 @@ class Markers:
             for point in shape.points:
                 marker.points.append(new("geometry_msgs/Point"))
                 set_xyz(marker.points[-1], point)
-        for gone in sorted(self._shown - shown):
+        for gone in sorted(set().union(*self._lately_shown) - shown):
             add(*gone).action = DELETE
-        self._shown = shown
+        self._lately_shown.append(shown)

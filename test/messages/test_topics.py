@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from headpose_ros import Direction, Event, Head, Rectangle, Sphere
-from headpose_ros.messages.markers import MESHES
+from headpose_ros.messages.markers import DELETE, DELETIONS, MESHES, Markers
 from headpose_ros.messages.names import Names
 from headpose_ros.messages.result import Result, result_of
 from headpose_ros.messages.topics import output_topics
@@ -150,3 +150,18 @@ def test_a_zone_is_outlined_where_a_look_would_hit_it(head, mount):
         angles.append(head.gaze_angles)
     assert [*np.min(angles, 0), *np.max(angles, 0)] == pytest.approx([5, -15, 35, -5])
     assert name.text == "road" and not messages_for([], **settings)["head_pose/markers"].markers
+
+
+def test_a_viewer_that_skips_messages_still_hears_who_has_left(head):
+    new, markers = Types().new, Markers()
+
+    def names(heads, action):
+        message = new("visualization_msgs/MarkerArray")
+        result = result_of(Names(), new("std_msgs/Header"), heads, TrackerSettings())
+        markers.fill(message, result, new)
+        return {(marker.ns, marker.id) for marker in message.markers if marker.action == action}
+
+    shown = names([head], 0)
+    assert shown and [names([], DELETE) for _ in range(DELETIONS)] == [shown] * DELETIONS
+    assert not names([], DELETE)
+    assert names([head], 0) == shown and not names([head], DELETE)
