@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import cv2
 import pytest
@@ -23,3 +24,19 @@ def tracker():
 @pytest.fixture(autouse=True)
 def private_engine_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HEADPOSE_CACHE", str(tmp_path / "engines"))
+
+
+@pytest.fixture
+def browser():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("chromium and chromedriver are not on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    options.add_argument("--headless")
+    # The browser's own services get no name resolved.
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        yield driver

@@ -1,31 +1,10 @@
 """The report, in a real browser."""
 
-import os
-import shutil
-
-import pytest
-
-webdriver = pytest.importorskip("selenium.webdriver")
-
 MARKUP = "=<img src=x><script>document.title='run'</script>"
 OVERFLOWING = """
 return [document.documentElement, ...document.querySelectorAll('.wide')]
     .filter(box => box.scrollWidth > box.clientWidth).map(box => box.innerText)
 """
-
-
-@pytest.fixture
-def browser():
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    options.add_argument("--headless")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
 
 
 def test_it_fits_a_phone_and_names_stay_text(study, head, browser, tmp_path):

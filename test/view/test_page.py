@@ -1,11 +1,8 @@
 """The page, in a real browser."""
 
-import os
-import shutil
-
 import pytest
 
-webdriver = pytest.importorskip("selenium.webdriver")
+pytest.importorskip("selenium")
 
 import cv2
 from selenium.webdriver.support.wait import WebDriverWait
@@ -14,21 +11,6 @@ from headpose_ros.settings.parameter_file import read_parameter_file
 from test.support.demo import AT_CAMERA, demo_frame
 
 MARKUP = "<img src=x>"
-
-
-@pytest.fixture
-def browser():
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    options.add_argument("--headless")
-    # The browser's own services get no name resolved.
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
 
 
 def test_people_events_and_teaching(view, browser, tmp_path):
