@@ -59,7 +59,10 @@ def _time_stages(
 def command(backend: str | None, frames: int, threads: int) -> None:
     """Times each stage on this machine, for 1, 4 and 16 faces in 1280x960 video."""
     cv2.setNumThreads(1)
-    click.echo("Milliseconds as p50 / p99. Detection counts only the frames that ran it.")
+    click.echo(
+        "Milliseconds as p50 / p99. Detection counts only the frames that ran it. "
+        "Tracking includes the eyes."
+    )
     click.echo(f"{'backend':9}{'faces':>6}" + "".join(f"{stage:>16}" for stage in STAGES))
     for name in [backend] if backend else ["cpu", "tensorrt"]:
         if name == "tensorrt":
