@@ -52,6 +52,14 @@ def _time_stages(
     return samples, len(heads)
 
 
+def _spread(seconds: list[float]) -> str:
+    # A short run may end before the next search is due.
+    if not seconds:
+        return "not run"
+    p50, p99 = np.percentile(seconds, [50, 99]) * 1000
+    return f"{p50:.2f} / {p99:.2f}"
+
+
 @click.command()
 @click.option("--backend", type=click.Choice(["cpu", "tensorrt"]), help="Default: each that works.")
 @click.option("--frames", default=300, type=click.IntRange(10), help="Frames for each row.")
@@ -77,6 +85,5 @@ def command(backend: str | None, frames: int, threads: int) -> None:
         with closing(tracker):
             for faces in FACE_COUNTS:
                 samples, found = _time_stages(tracker, faces, frames)
-                spreads = (np.percentile(samples[stage], [50, 99]) * 1000 for stage in STAGES)
-                cells = "".join(f"{f'{p50:.2f} / {p99:.2f}':>16}" for p50, p99 in spreads)
+                cells = "".join(f"{_spread(samples[stage]):>16}" for stage in STAGES)
                 click.echo(f"{name:9}{found:6}{cells}")
