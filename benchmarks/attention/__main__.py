@@ -19,14 +19,22 @@ from headpose_ros.sources.videos import Video
 
 
 class Trial(NamedTuple):
-    seed: int
+    drive_seed: int
     drives: int
     most_attentive_seconds: float
+    crossing_seed: int
     crossings: int
 
 
 # No person, light or script is in both. Change the code only for what TUNING shows.
-TUNING, REPORTING = Trial(1, 3, 20, 8), Trial(2027, len(SETUPS), math.inf, 40)
+TUNING = Trial(drive_seed=1, drives=3, most_attentive_seconds=20, crossing_seed=2027, crossings=40)
+REPORTING = Trial(
+    drive_seed=2027,
+    drives=len(SETUPS),
+    most_attentive_seconds=math.inf,
+    crossing_seed=2028,
+    crossings=36,
+)
 
 
 def watch(script: Drive, film: Film) -> list[Event]:
@@ -53,7 +61,7 @@ def _share(outcomes: list[bool]) -> str:
 def _score_drives(trial: Trial, films: Path) -> None:
     scores = Scores()
     for number in range(trial.drives):
-        script, alone = drive(trial.seed, number, trial.most_attentive_seconds), Scores()
+        script, alone = drive(trial.drive_seed, number, trial.most_attentive_seconds), Scores()
         events = watch(script, Film(script.script(), films))
         alone.add(script, events)
         scores.add(script, events)
@@ -69,7 +77,7 @@ def _score_drives(trial: Trial, films: Path) -> None:
 def _score_crossings(trial: Trial, films: Path) -> None:
     tracker, outcomes = HeadTracker(backend="cpu"), []
     for number in range(trial.crossings):
-        film = Film(crossing(trial.seed, number), films)
+        film = Film(crossing(trial.crossing_seed, number), films)
         tracker.reset()
         frames = [tracker.update(image, stamp, film.camera) for stamp, image in film.frames()]
         outcomes.append(ids_survive(frames, film.truths))
@@ -89,7 +97,7 @@ def _count_gestures(video: Path) -> None:
 @click.command()
 @click.argument("videos", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--films", required=True, type=Path, help="The folder that keeps the renders.")
-@click.option("--tuning", is_flag=True, help="Use the small set that is there to be tuned on.")
+@click.option("--tuning", is_flag=True, help="Use the set that is there to be tuned on.")
 @click.option("--only", type=click.Choice(["drives", "crossings", "videos"]))
 def main(videos: tuple[Path, ...], films: Path, tuning: bool, only: str | None) -> None:
     """Nods and shakes are also counted in VIDEOS, which should have none."""

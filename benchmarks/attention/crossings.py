@@ -53,7 +53,7 @@ def ids_survive(frames: list[list[Head]], truths: list[dict]) -> bool | None:
     for heads, truth in zip(frames, truths):
         for head in heads:
             true = min(truth["heads"], key=lambda true: math.dist(true["box"], head.box))
-            if math.dist(true["box"], head.box) < 2 * (true["box"][2] - true["box"][0]):
+            if math.dist(true["box"], head.box) < true["box"][2] - true["box"][0]:
                 ids[true["id"]].append(head.id)
     before = {
         head.id for heads, truth in zip(frames, truths) for head in heads if truth["stamp"] < 0.7

@@ -61,6 +61,7 @@ class Gesture:
         self._stroke: _Stroke | None = None
         # The unbroken run of strokes so far.
         self._count, self._start, self._end = 0, 0.0, 0.0
+        self._last_sign = 0.0
 
     def update(self, along: float, aside: float, now: float) -> None:
         recent = self._recent
@@ -92,8 +93,12 @@ class Gesture:
         if not stroke.fits(self._rule):
             self._break_off()
             return
+        # A turn that falters and goes on the same way has not come back.
+        if stroke.sign == self._last_sign and self._count < self._rule.least_strokes:
+            self._count = 0
         if not self._count:
             self._start = stroke.first.time
+        self._last_sign = stroke.sign
         self._count, self._end = self._count + 1, stroke.last.time
         if self._count >= self._rule.least_strokes:
             self._log.begin(self._kind, self._start)

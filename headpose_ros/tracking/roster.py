@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from headpose_ros.detection.sides import doubtful
 from headpose_ros.detection.sighting import SKULL_BEHIND, SKULL_ONLY, Sighting
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
@@ -19,8 +20,12 @@ from headpose_ros.tracking.tracks import Track
 GATE, GATE_A_SECOND = 2.2, 6.0
 # What a doubling of distance, and a second out of sight, count for in spans.
 DOUBLING_COST, UNSEEN_COST = 3.0, 0.5
+# And being hidden: such a track is expected just where the head in front is, but that is not it.
+HIDDEN_COST = 1.0
 # How long someone keeps their id behind another head, and how near in line that is, in its spans.
 HIDDEN_SECONDS, HIDING_SPANS = 3.0, 3.0
+# How far from its middle a part of a head can be.
+FRAGMENT_SPANS = 1.5
 # How much nearer a head can seem from one frame to the next, as a share of its distance, and how
 # many spans it can really come in a second.
 SIZE_ERROR, APPROACH_SPEED = 0.15, 25.0
@@ -96,6 +101,15 @@ class Roster:
                 _explain_absence(track, list(zip(sightings, owners)), scene.camera, now)
         return owners
 
+    def is_fragment(self, sighting: Sighting) -> bool:
+        """What still shows of a head that is being hidden can look like another, far and turned."""
+        return doubtful(sighting) and any(
+            rotations.angle_between(track.centre, sighting.direction) * math.hypot(*track.centre)
+            < FRAGMENT_SPANS
+            for track in self.tracks
+            if track.hidden_by
+        )
+
     def note(self, scene: Scene, pairs: list[tuple[Sighting, Track]], now: float) -> None:
         """Takes in the new tracks among those that were given a sighting in this frame."""
         for sighting, track in pairs:
@@ -136,6 +150,7 @@ def _candidates(
     if track.facing > SKULL_ONLY:
         # It may have been read the wrong way round, with its face on the skull's other side.
         gate += SKULL_BEHIND
+    handicap = UNSEEN_COST * unseen + (HIDDEN_COST if track.hidden_by else 0.0)
     found = []
     for place in places:
         for index, sighting in enumerate(sightings):
@@ -143,7 +158,7 @@ def _candidates(
             if cost < gate:
                 cost += DOUBLING_COST * abs(math.log2(sighting.distance / distance))
                 if cost < gate and not _is_in_front(sighting, track, unseen):
-                    found.append((cost + UNSEEN_COST * unseen, index))
+                    found.append((cost + handicap, index))
     return found
 
 

@@ -198,7 +198,10 @@ class HeadTracker:
     ) -> list[tuple[Sighting, Track]]:
         roster = self._roster
         owners = roster.assign(scene, found, before, now)
-        pairs = self._given_places(list(zip(found, owners)), scene.camera, now)
+        heads = [
+            (s, owner) for s, owner in zip(found, owners) if owner or not roster.is_fragment(s)
+        ]
+        pairs = self._given_places(heads, scene.camera, now)
         roster.note(scene, pairs, now)
         return pairs
 

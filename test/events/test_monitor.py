@@ -163,8 +163,13 @@ def test_nods_and_shakes(rate, angle, kind):
 
 
 @at_every_rate
-def test_a_look_down_and_back_is_no_nod(rate):
-    pitches = np.interp(np.arange(3 * rate) / rate, [1, 1.2, 1.8, 2], [0, 20, 20, 0])
+@pytest.mark.parametrize(
+    "keys",
+    [([1, 1.2, 1.8, 2], [0, 20, 20, 0]), ([1, 1.2, 1.33, 1.53], [0, 10, 10, 20])],
+    ids=["a look down and back", "a dip in two steps"],
+)
+def test_what_is_no_nod(rate, keys):
+    pitches = np.interp(np.arange(3 * rate) / rate, *keys)
     events, _ = watch([(1 / rate, head(pitch=pitch)) for pitch in pitches], rate)
     assert not times(events, "nod").size
 

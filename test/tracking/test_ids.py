@@ -45,6 +45,14 @@ def test_someone_behind_another_keeps_their_id_for_three_seconds(seconds, return
     assert all(heads[0].id == 1 and np.ptp(heads[0].box[1::2]) > 120 for heads in frames)
 
 
+def test_a_hidden_id_does_not_pass_to_a_head_of_the_same_size_in_front():
+    places = [*range(170, 320, 15), *[320] * 4]
+    images = [with_heads((x, 240, 120), (320 + n % 2 * 6, 240, 120)) for n, x in enumerate(places)]
+    frames = track(HeadTracker(backend="cpu", eyes=False), images)
+    (in_front,) = (head.id for head in frames[0] if middle(head) > 300)
+    assert ids(frames) == [[1, 2], [in_front]]
+
+
 @pytest.mark.parametrize(("remember_seconds", "returns_as"), [(10, 1), (2, 2)])
 def test_an_id_outlives_the_cameras_looking_away(remember_seconds, returns_as):
     tracker = HeadTracker(backend="cpu", fixed_frame="odom", remember_seconds=remember_seconds)
