@@ -128,7 +128,7 @@ class Drive:
         gazes = _eased(self._gaze, times) + road
         lids, keys = self._lids(times, random), []
         for time, head, gaze, wave, lid in zip(times, heads, gazes, waves, lids):
-            turn = turn_of(*head, 2 * wave[2])
+            turn = turn_of(head[0], head[1], 2 * wave[2])
             keys.append(
                 {
                     "time": time,

@@ -210,7 +210,7 @@ class HeadTracker:
     ) -> list[tuple[Sighting, Track]]:
         """Those with the best claims to the places of `max_faces`. New heads get new tracks."""
         if len(pairs) > 1:
-            pairs.sort(key=lambda pair: claim(*pair, camera, self.settings))
+            pairs.sort(key=lambda pair: claim(pair[0], pair[1], camera, self.settings))
         return [
             (sighting, track or Track(sighting, now))
             for sighting, track in pairs[: self.settings.max_faces]
