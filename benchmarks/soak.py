@@ -35,7 +35,7 @@ def _overload(rig: Rig) -> bool:
         f"it answered 1 in {count / len(ages):.1f}, aged {p50:.1f} (p50) and {p99:.1f} "
         "(p99) frame times"
     )
-    return p99 < 3
+    return bool(p99 < 3)
 
 
 @click.command()

@@ -36,7 +36,9 @@ def scene(width: int, height: int, faces: int = 1, phase: float = 0.0) -> np.nda
     columns = math.ceil(math.sqrt(faces))
     cell = width // columns, height // math.ceil(faces / columns)
     sway = math.sin(math.tau * phase)
-    matrix = cv2.getRotationMatrix2D(FACE_CENTRE, -18 * sway, 0.4 * min(cell) / FACE_SIZE)
+    matrix: np.ndarray = cv2.getRotationMatrix2D(
+        FACE_CENTRE, -18 * sway, 0.4 * min(cell) / FACE_SIZE
+    )
     matrix[:, 2] += np.array([0.5 + 0.2 * sway, 0.45]) * cell - FACE_CENTRE
     one = cv2.warpAffine(load(), matrix, cell, borderMode=cv2.BORDER_REPLICATE)
     image = np.full((height, width, 3), 128, np.uint8)

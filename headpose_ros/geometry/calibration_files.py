@@ -31,7 +31,7 @@ _FOUR_COEFFICIENTS = (
 
 def read_calibration(path: Path, rectified: bool) -> Intrinsics:
     text = read_settings_bytes(path).decode("utf-8-sig", errors="replace").strip()
-    is_opencv = text.startswith(("%YAML:", "<")) or "!!opencv-matrix" in text
+    is_opencv = text.startswith(("%YAML:", "<")) or "opencv-matrix" in text
     is_ini = re.search(r"^\s*\[image\]", text, re.MULTILINE | re.IGNORECASE)
     stored = {} if is_opencv or is_ini else read_yaml(path)
     try:

@@ -48,6 +48,17 @@ def test_what_opencv_writes(tmp_path, suffix):
     assert Camera.from_yaml(tmp_path / f"lens.{suffix}") == EXPECTED
 
 
+@pytest.mark.parametrize("suffix", ["yaml", "xml", "json"])
+def test_a_fisheye_that_opencv_writes(tmp_path, suffix):
+    storage = cv2.FileStorage(str(tmp_path / f"lens.{suffix}"), cv2.FILE_STORAGE_WRITE)
+    for name, value in {"image_width": 640, "image_height": 480, "fisheye_model": 1}.items():
+        storage.write(name, value)
+    storage.write("camera_matrix", np.reshape(K, (3, 3)))
+    storage.write("distortion_coefficients", np.array([[0.02, -0.01, 0.003, 0.0]]))
+    storage.release()
+    assert Camera.from_yaml(tmp_path / f"lens.{suffix}").model == "equidistant"
+
+
 @pytest.mark.parametrize(
     "text",
     [

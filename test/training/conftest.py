@@ -1,9 +1,14 @@
 import importlib.util
+from contextlib import suppress
 
 import pytest
 from click.testing import CliRunner
 
 collect_ignore_glob = [] if importlib.util.find_spec("torch") else ["*"]
+
+# PyTorch's optimisers load it, and its LLVM crashes a process that has rendered with Mesa's first.
+with suppress(ImportError):
+    importlib.import_module("triton")
 
 
 @pytest.fixture(scope="session")

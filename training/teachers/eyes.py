@@ -102,7 +102,7 @@ class EyeTeachers:
         inputs = {
             "left_eye_image": _batch(left),
             "right_eye_image": _batch(right),
-            "head_pose_angles": np.float32([angles]),  # type: ignore[arg-type]
+            "head_pose_angles": np.array([angles], np.float32),
         }
         x, up, z = self._gaze(inputs)[0][0]
         return np.array([x, -up, -abs(z)]) / math.hypot(x, up, z)

@@ -57,7 +57,7 @@ class OpNet:
             cv2.getRectSubPix(bgr, (side, side), centre.tolist()), cv2.COLOR_BGR2GRAY
         )
         method = cv2.INTER_AREA if side > SIZE else cv2.INTER_LINEAR
-        crop = cv2.resize(gray, (SIZE, SIZE), interpolation=method)
+        crop: np.ndarray = cv2.resize(gray, (SIZE, SIZE), interpolation=method)
         bright = np.searchsorted(np.bincount(crop.ravel()).cumsum(), 0.9 * crop.size)
         gain = 1 / 255 if bright >= 127 else 0.45 / max(int(bright), 5)
         outputs = self.network.run(crop.astype(np.float32)[None, None] * gain - 0.5)
