@@ -60,7 +60,7 @@ def test_points_on_a_head_follow_the_warp(tmp_path, side):
         np.uint8
     )
     patches = Patches(tmp_path, 64)
-    patches.add(image, *centre, side)
+    patches.add(patches.cut(image, *centre, side))
     warp = Warp(
         torch.randn(16, 2) * 0.05, torch.rand(16) * 0.4 + 0.8, torch.randn(16), torch.rand(16) < 0.5
     )
