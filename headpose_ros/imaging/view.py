@@ -84,7 +84,9 @@ def crop(frame: Frame, camera: Camera, view: View, size: int, height: int = 0) -
     us: Any
     vs: Any
     if camera.is_pinhole:
-        (rx, ry, rz), (dx, dy, dz), (ax, ay, az) = right, down, ahead
+        # Only the rows that are wanted are read.
+        aspect = height / size
+        (rx, ry, rz), (dx, dy, dz), (ax, ay, az) = right, rotations.scale(down, aspect), ahead
         corners = [
             camera.project(ax + a * rx + b * dx, ay + a * ry + b * dy, az + a * rz + b * dz)
             for a, b in _CORNERS
@@ -92,12 +94,13 @@ def crop(frame: Frame, camera: Camera, view: View, size: int, height: int = 0) -
         us, vs = zip(*corners)
         bounds = min(us), min(vs), max(us), max(vs)
     else:
+        aspect = 1.0
         us, vs = camera.project(*(np.array([right, down, ahead]).T @ _mesh_nodes()))
         corners = [(us[node], vs[node]) for node in (0, _MESH + 1, -_MESH - 2, -1)]
         bounds = us.min(), vs.min(), us.max(), vs.max()
     (u0, v0), (u1, v1), (u2, v2), (u3, v3) = corners
     # Frame pixels for each crop pixel, from the area within the corners.
-    step = (abs((u3 - u0) * (v2 - v1) - (u2 - u1) * (v3 - v0)) / 2) ** 0.5 / size
+    step = (abs((u3 - u0) * (v2 - v1) - (u2 - u1) * (v3 - v0)) / (2 * aspect)) ** 0.5 / size
     step = min(step, max(frame.width, frame.height) / size)
     if not camera.is_pinhole:
         step *= _MESH / (_MESH + 1)

@@ -6,6 +6,7 @@ from headpose_ros import Camera
 from headpose_ros.geometry.rotations import IDENTITY
 from headpose_ros.imaging.frame import as_frame
 from headpose_ros.imaging.view import aim, crop
+from training import portrait
 
 LENSES = [
     Camera.from_fov(1280, 960, 100),
@@ -51,3 +52,12 @@ def test_views_outside_the_frame_repeat_its_edge(camera, direction):
     frame = as_frame(np.full((960, 1280), 77, np.uint8))
     for side in (1e-6, 0.2, 50.0):
         assert (crop(frame, camera, aim(direction, side, IDENTITY), 64) == 77).all()
+
+
+@pytest.mark.parametrize("distortion", [(), (-0.2, 0.04, 0.0, 0.0, 0.0)])
+@pytest.mark.parametrize("side", [0.1, 0.5])
+def test_a_strip_is_the_middle_rows_of_its_square(distortion, side):
+    camera = Camera(512, 512, fx=400.0, fy=400.0, cx=255.5, cy=255.5, distortion=distortion)
+    frame, view = as_frame(portrait.load()), aim((0.1, -0.2, 1.0), side, IDENTITY, roll=0.4)
+    square, strip = (crop(frame, camera, view, 64, height).astype(int) for height in (64, 32))
+    assert np.abs(square[16:48] - strip).max() <= 1
