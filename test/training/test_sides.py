@@ -90,7 +90,7 @@ def test_hard_hat_workers_are_unstretched_and_taken_once(training, tmp_path):
     pack = Pack(tmp_path / "a.zip")
     assert pack.labels.words("split").tolist() == ["train", "val"]
     assert pack.image("val-b_jpg.jpg").shape == (400, 600)
-    assert pack.labels.numbers(*BOX)[0] == pytest.approx([128, 179, 171, 236], abs=0.1)
+    assert pack.labels.numbers(*BOX)[0] == pytest.approx([133.4, 186.7, 165.6, 229.4], abs=0.1)
     (tmp_path / "valid/labels/b_jpg.rf.1.txt").write_text("1 0.25")
     refusal = training("prepare", "hard-hat", tmp_path, "--out", tmp_path / "b.zip", status=1)
     assert "not a YOLO label file" in refusal

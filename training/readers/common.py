@@ -32,11 +32,13 @@ def box_around(centre: np.ndarray, span: float) -> np.ndarray:
     return np.r_[centre - half, centre + half]
 
 
-def face_box_in(head_box: np.ndarray) -> np.ndarray:
+def face_box_in(
+    head_box: np.ndarray, spans: float = HEAD_SPANS, below: float = FACE_BELOW
+) -> np.ndarray:
     """Roughly where the face box of a boxed head is, from any side."""
     x0, y0, x1, y1 = head_box
-    span = (y1 - y0) / HEAD_SPANS
-    return box_around(np.array([(x0 + x1) / 2, (y0 + y1) / 2 + FACE_BELOW * span]), span)
+    span = (y1 - y0) / spans
+    return box_around(np.array([(x0 + x1) / 2, (y0 + y1) / 2 + below * span]), span)
 
 
 def box_of(eyes: np.ndarray, turn: np.ndarray) -> np.ndarray:

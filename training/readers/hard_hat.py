@@ -17,6 +17,9 @@ from training.runtime import read_photo
 SPLIT_OF_FOLDER = {"train": "train", "valid": "val", "test": "test"}
 # The width of a whole head's box over its height.
 HEAD_ASPECT = 0.85
+# Its boxes are loose, and take in the helmet. In eye spans, as measured against the faces in them:
+# a box's height, and how far the face's middle lies under the box's.
+BOX_SPANS, FACE_BELOW = 5.2, 0.57
 
 
 def read_hard_hat(root: Path) -> Iterator[Photo]:
@@ -29,7 +32,9 @@ def read_hard_hat(root: Path) -> Iterator[Photo]:
             image = _unstretched(read_photo(path).bgr, heads)
             centres, sizes = np.hsplit(heads * np.tile(image.shape[1::-1], 2), 2)
             boxes = np.c_[centres - sizes / 2, centres + sizes / 2] - 0.5
-            rows = [dict(zip(BOX, face_box_in(box).tolist())) for box in boxes]
+            rows = [
+                dict(zip(BOX, face_box_in(box, BOX_SPANS, FACE_BELOW).tolist())) for box in boxes
+            ]
             yield f"{split}-{name}.jpg", encoded(image), scene_rows(rows, split)
 
 
