@@ -22,6 +22,8 @@ SETTLED = 0.06
 SPARE_BOXES = 8
 # A head with no face starts a track only if it is turned this far from the camera.
 LEAST_NEW_FACING = math.radians(80)
+# Two looks at a new head with no face agree if they differ by less than this.
+MOST_WAVER = math.radians(30)
 
 
 @dataclass(frozen=True)
@@ -107,9 +109,11 @@ class Search:
         faces = self._faces(scene, settings, proposals)
         unsure = {proposal: face for proposal, face in faces.items() if doubtful(face)}
         for proposal, head in self._whole_heads(scene, unsure).items():
-            # A face is only taken for the back of a head on as much evidence as a new head needs.
-            if head.evidence > settings.least_evidence:
-                faces[proposal] = joined(faces[proposal], head)
+            face = faces[proposal]
+            # That it is a head is settled, so the surer network says from which side.
+            if head.face_logit > face.face_logit:
+                evidence = max(head.evidence, face.evidence)
+                faces[proposal] = joined(face, _with_evidence(head, evidence))
         rest = [
             proposal
             for proposal in proposals
@@ -147,14 +151,27 @@ class Search:
             for proposal, head in zip(hopeful, settled)
             if head.face_logit + fit.evidence(proposal.logit) > least - fit.close_look_gain
         }
+        close = self._whole_heads(scene, likely)
+        sure = {proposal: head for proposal, head in close.items() if head.evidence > least}
         return {
             proposal: head
-            for proposal, head in self._whole_heads(scene, likely).items()
-            if head.evidence > least
-            and head.facing > LEAST_NEW_FACING
+            for proposal, head in self._steady(scene, sure).items()
+            if head.facing > LEAST_NEW_FACING
             and head.is_visible(scene.camera)
             and not any(map(head.overlaps, faces))
         }
+
+    def _steady(self, scene: Scene, heads: dict[Proposal, Sighting]) -> dict[Proposal, Sighting]:
+        """Those on whose pose two looks in a row agree. A nape can pass for a bowed face."""
+        steady, last = {}, dict(heads)
+        for _ in range(2):
+            for proposal, again in self._whole_heads(scene, last).items():
+                change = rotations.difference(last.pop(proposal).orientation, again.orientation)
+                if math.hypot(*change) < MOST_WAVER:
+                    steady[proposal] = _with_evidence(again, heads[proposal].evidence)
+                else:
+                    last[proposal] = again
+        return steady
 
     def _faces(
         self, scene: Scene, settings: TrackerSettings, proposals: list[Proposal]
@@ -188,6 +205,10 @@ class Search:
             proposal: close._replace(detector_evidence=hopeful[proposal].detector_evidence)
             for proposal, close in zip(hopeful, self.pose.look_closely(scene, views))
         }
+
+
+def _with_evidence(sighting: Sighting, evidence: float) -> Sighting:
+    return sighting._replace(detector_evidence=evidence - sighting.face_logit)
 
 
 def most_promising(

@@ -175,7 +175,9 @@ def test_a_guessed_lens_widens_the_covariance(tracker):
     )
     assert wide.covariance[2, 2] > 5 * narrow.covariance[2, 2]
     assert wide.covariance[4, 4] > 1.5 * narrow.covariance[4, 4]
-    assert narrow.covariance[2, 2] ** 0.5 == pytest.approx(0.067 * narrow.position[2], rel=0.05)
+    # People's eye spans differ by 6%, and the network errs too.
+    share = np.hypot(0.06, tracker.pose.errors.size)
+    assert narrow.covariance[2, 2] ** 0.5 == pytest.approx(share * narrow.position[2], rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,8 @@ def test_each_shipped_model_is_its_checkpoints_export(kind, tmp_path):
     shipped, again = CpuNetwork(bundled_model(kind)), CpuNetwork(tmp_path / "again.onnx")
     pixels = shipped.model.reference.inputs
     # `fit` sets the search constants after the export.
-    assert shipped.model.info | {"search": None} == again.model.info | {"search": None}
+    fitted = {"search": None, "errors": None}
+    assert shipped.model.info | fitted == again.model.info | fitted
     assert check(shipped).degrees < 0.01
     assert max(deviation(shipped.run(pixels), again.run(pixels))) < 0.01
 
