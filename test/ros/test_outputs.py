@@ -174,7 +174,7 @@ def test_rep_155(probe):
 @needs_optional_messages
 def test_rep_155_lists_no_head_that_is_turned_away(probe):
     video = cv2.VideoCapture(str(ROOT / "test/clips/full-turn.mp4"))
-    from_behind = [video.read()[1] for _ in range(61)][-1]
+    from_behind = [video.read()[1] for _ in range(53)][-1]
     tracked = probe.listen("/humans/faces/tracked", "hri_msgs/IdsList")
     probe.start(ros4hri=True)
     classes = probe.heard["head_pose/attention"]

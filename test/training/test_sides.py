@@ -27,11 +27,11 @@ FULL_TURN = ROOT / "test/clips/full-turn.mp4"
 
 
 def from_behind():
-    """The picture and true box of the full turn's middle."""
+    """The picture and true box of the full turn at 150 degrees."""
     video = cv2.VideoCapture(str(FULL_TURN))
     frames = json.loads(FULL_TURN.with_suffix(".json").read_text())["frames"]
-    image = [video.read()[1] for _ in range(61)][-1]
-    return image, dict(zip(BOX, frames[60]["heads"][0]["box"]))
+    image = [video.read()[1] for _ in range(53)][-1]
+    return image, dict(zip(BOX, frames[52]["heads"][0]["box"]))
 
 
 @pytest.fixture
