@@ -26,17 +26,17 @@ from training.runtime import Framing
 FULL_TURN = ROOT / "test/clips/full-turn.mp4"
 
 
-def from_behind():
-    """The picture and true box of the full turn at 150 degrees."""
+def from_behind(frame):
+    """A picture and its true box. Frame 52 is at 150 degrees, and frame 60 at 177."""
     video = cv2.VideoCapture(str(FULL_TURN))
     frames = json.loads(FULL_TURN.with_suffix(".json").read_text())["frames"]
-    image = [video.read()[1] for _ in range(53)][-1]
-    return image, dict(zip(BOX, frames[52]["heads"][0]["box"]))
+    image = [video.read()[1] for _ in range(frame + 1)][-1]
+    return image, dict(zip(BOX, frames[frame]["heads"][0]["box"]))
 
 
 @pytest.fixture
 def backs(tmp_path):
-    image, box = from_behind()
+    image, box = from_behind(52)
     write_pack(tmp_path / "backs.zip", [("back.jpg", encoded(image), [box | {"facing": 180}])])
     return tmp_path / "backs.zip"
 
@@ -98,7 +98,7 @@ def test_hard_hat_workers_are_unstretched_and_taken_once(training, tmp_path):
 
 def test_sides_boxes_who_is_turned_away(training, tmp_path):
     teacher, out = data("peers/yolov9_n_wholebody25_480x640.onnx"), tmp_path / "sides.zip"
-    (image, box), face = from_behind(), dict(zip(BOX, (107.0, 170.0, 213.0, 310.0)))
+    (image, box), face = from_behind(60), dict(zip(BOX, (107.0, 170.0, 213.0, 310.0)))
     photos = [
         ("face.jpg", encoded(with_heads((160, 240, 140))), [face]),
         ("back.jpg", encoded(image), [{"x0": ""}]),
