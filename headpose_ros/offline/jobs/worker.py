@@ -18,7 +18,7 @@ from headpose_ros.offline.jobs.origin import Origin, ready_tracker
 from headpose_ros.offline.jobs.parts import Parts
 from headpose_ros.offline.jobs.results import Record, publish
 from headpose_ros.offline.jobs.watching import Seen, Watching
-from headpose_ros.offline.jobs.workspace import Pulse
+from headpose_ros.offline.jobs.workspace import Pulse, WrongWorkerError
 from headpose_ros.offline.rows import Row
 from headpose_ros.offline.video_writer import annotating_writer
 from headpose_ros.settings.declarations import declarations
@@ -30,10 +30,6 @@ from headpose_ros.tracking.tracker import HeadTracker
 SLIDE_SIZE = (1280, 720)
 # A cluster's worker runs several jobs at once, and a tracker serves one thread.
 _of_this_thread = threading.local()
-
-
-class WrongWorkerError(HeadPoseError):
-    """No job could give the right result there, so it ends the run."""
 
 
 def _checked_tracker(job: Job, settings: TrackerSettings) -> HeadTracker:

@@ -6,10 +6,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from headpose_ros.errors import HeadPoseError
+
 POLL_SECONDS = 0.2
 # Work goes on while this file is there.
 _GO = "go"
 _PROGRESS = "progress"
+_STOP = "stop"
+
+
+class WrongWorkerError(HeadPoseError):
+    """No job could give the right result there, so it ends the run."""
 
 
 class Workspace:
@@ -21,11 +28,18 @@ class Workspace:
         (self.folder / _GO).touch()
 
     def stop(self) -> None:
+        with suppress(OSError):  # The workers then take the run for abandoned.
+            (self.folder / _STOP).touch()
         (self.folder / _GO).unlink(missing_ok=True)
 
     @property
     def is_stopped(self) -> bool:
         return not (self.folder / _GO).exists()
+
+    @property
+    def is_abandoned(self) -> bool:
+        """Stopped without a word, as when the command is killed and its folder is cleared."""
+        return self.is_stopped and not (self.folder / _STOP).exists()
 
     def draft(self, number: int) -> Path:
         return self.folder / str(number)
@@ -58,4 +72,7 @@ class Pulse:
         if time.monotonic() >= self._due:
             self._workspace.tell(self._draft, frames)
             self.is_stopped = self._workspace.is_stopped
+            if self.is_stopped and self._workspace.is_abandoned:
+                # Ending in good order would put a cut-off video in an output's place.
+                raise WrongWorkerError("The command that gave this job has gone. Run it again.")
             self._due = time.monotonic() + POLL_SECONDS
